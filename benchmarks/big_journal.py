@@ -17,11 +17,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from metaygn_daemon.clients import claude_code
-from metaygn_daemon.loop.turn import Facts
+from metaygn_daemon.engine.engine import Engine
+from metaygn_daemon.engine.world import build_world
+from metaygn_daemon.loop.context import Facts
 from metaygn_daemon.model.effects import Usage, UsageReport
 from metaygn_daemon.model.settings import Settings
-from metaygn_daemon.server.supervisor import Supervisor
-from metaygn_daemon.server.world import build_world
 from metaygn_daemon.store.database import open_database, transaction
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.trajectories import TrajectoryLog
@@ -57,14 +57,14 @@ def fill(home_folder: Path, events: int) -> None:
     with closing(open_database(home.database)) as connection:
         connection.execute("PRAGMA synchronous = OFF")
         log = RememberingLog(connection, home, settings.trajectories)
-        supervisor = Supervisor(build_world(home, settings, connection, port=1), connection, log)
+        engine = Engine(build_world(home, settings, connection, port=1), connection, log)
         for number, size in enumerate(sizes):
             with transaction(connection):
                 if number < JUDGED_SESSIONS or size < SESSION_EVENTS:
-                    judge_session(supervisor, number, size, ending_at=now - number * 60)
+                    judge_session(engine, number, size, ending_at=now - number * 60)
                 else:
                     back = HISTORY_SECONDS * number / len(sizes)
-                    copy_session(supervisor, connection, number, back)
+                    copy_session(engine, connection, number, back)
             while log.seal(100):
                 pass
         connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -90,20 +90,20 @@ def payloads(number: int):
         sent.clear()
 
 
-def judge_session(supervisor: Supervisor, number: int, size: int, ending_at: float) -> None:
+def judge_session(engine: Engine, number: int, size: int, ending_at: float) -> None:
     for index, payload in enumerate(itertools.islice(payloads(number), size)):
         event = claude_code.parse(payload, ending_at - (size - index) * SECONDS_PER_EVENT)
-        supervisor.judge(claude_code, supervisor.session_of(event, str), event, Facts(local_hour=12))
+        engine.judge(claude_code, engine.session_of(event, str), event, Facts(local_hour=12))
         if index % 2:
             report = UsageReport(f"message-{index}", event.time, Usage(10, 200, 40_000, 600))
-            supervisor.history.add_usage(event.session_id, [report])
+            engine.history.add_usage(event.session_id, [report])
 
 
-def copy_session(supervisor: Supervisor, connection: sqlite3.Connection, number: int, back: float) -> None:
-    original, name = supervisor.journal.get(f"session-{number % JUDGED_SESSIONS}"), f"session-{number}"
+def copy_session(engine: Engine, connection: sqlite3.Connection, number: int, back: float) -> None:
+    original, name = engine.journal.get(f"session-{number % JUDGED_SESSIONS}"), f"session-{number}"
     copy = replace(earlier(original, back, "started_at", "last_seen"), id=name)
     copy.ledger = replace(copy.ledger, task=None)
-    values = {"id": name, "original": original.id, "back": back, "row": supervisor.journal.save(copy)}
+    values = {"id": name, "original": original.id, "back": back, "row": engine.journal.save(copy)}
     connection.execute(
         "INSERT INTO events SELECT NULL, :row, time - :back, kind, note, entry FROM events "
         "WHERE session = (SELECT number FROM sessions WHERE id = :original)",
@@ -112,7 +112,7 @@ def copy_session(supervisor: Supervisor, connection: sqlite3.Connection, number:
     for table, columns in COPIED.items():
         query = f"INSERT INTO {table} SELECT {columns} FROM {table} WHERE session_id = :original"
         connection.execute(query, values)
-    log = supervisor.trajectories
+    log = engine.trajectories
     for task, episodes in log.tasks[original.id]:
         for episode in episodes:
             moved = earlier(episode, back, "opened_at", "closed_at")

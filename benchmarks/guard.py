@@ -11,13 +11,13 @@ import sys
 import time
 from pathlib import Path
 
-from metaygn_daemon.guard import Guard, Scene
+from metaygn_daemon.guard import Guard, GuardContext
 from metaygn_daemon.model.events import Place, ToolCall, ToolKind
 from metaygn_daemon.model.settings.guard import GuardSettings
 from metaygn_daemon.shell import analyse
 
 GUARD = Guard(GuardSettings())
-SCENE = Scene(Place("/home/dev/project", "/home/dev/project", "/home/dev"))
+SCENE = GuardContext(Place("/home/dev/project", "/home/dev/project", "/home/dev"))
 SIZES = (1 << 12, 1 << 16, 1 << 20)
 # The start of a command, the part that is repeated, and the end.
 SHAPES = {

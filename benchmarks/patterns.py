@@ -20,8 +20,8 @@ from re import _compiler, _parser
 from re import _constants as op
 
 import metaygn_daemon
+from metaygn_daemon.checks.lines import Line
 from metaygn_daemon.coach import teacher
-from metaygn_daemon.verify.lines import Line
 
 ROOT = Path(__file__).parent.parent
 LENGTHS = (600, 4800, 38_400)

@@ -17,12 +17,12 @@ from pathlib import Path
 import orjson
 
 from benchmarks.traces import read_runs
+from metaygn_daemon.engine.world import build_world
 from metaygn_daemon.loop.stages.budget import CACHE_READ_PRICE, CACHE_WRITE_PRICE
 from metaygn_daemon.model.settings import Settings
 from metaygn_daemon.proxy.dialects import Api
 from metaygn_daemon.proxy.pruner import Pruner
 from metaygn_daemon.proxy.standing import Caller
-from metaygn_daemon.server.world import build_world
 from metaygn_daemon.store.database import open_scratch_database
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.proxy_turns import ProxyTurns

@@ -10,10 +10,10 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
+from metaygn_daemon.checks.outcome import read_checks
+from metaygn_daemon.checks.readers import TOOLS
 from metaygn_daemon.shell import analyse
-from metaygn_daemon.verify.outcome import read_checks
-from metaygn_daemon.verify.readers import TOOLS
-from tests.verify.recordings import PLACE, RECORDINGS, result_of
+from tests.checks.recordings import PLACE, RECORDINGS, result_of
 
 MEGABYTE = 1_000_000
 LIMIT_MS = 200

@@ -5,10 +5,10 @@ import itertools
 import msgspec
 
 from metaygn_daemon.clients import claude_code
-from metaygn_daemon.loop.turn import Facts
+from metaygn_daemon.engine.engine import Engine
+from metaygn_daemon.engine.world import build_world
+from metaygn_daemon.loop.context import Facts
 from metaygn_daemon.model.settings import Settings
-from metaygn_daemon.server.supervisor import Supervisor
-from metaygn_daemon.server.world import build_world
 from metaygn_daemon.store.database import open_scratch_database
 from metaygn_daemon.store.home import Home
 
@@ -92,22 +92,22 @@ class Loop:
     def __init__(self, **settings):
         self.connection = open_scratch_database()
         world = build_world(Home.locate(), msgspec.convert(settings, Settings), self.connection, port=1)
-        self.supervisor = Supervisor(world, self.connection, self)
+        self.engine = Engine(world, self.connection, self)
         self.now, self.hour, self.episodes, self.tasks = None, 12, [], []
         self.hold, self.release = self.episodes.append, self.tasks.append
 
     def __call__(self, payload):
         event = claude_code.parse(payload, self.now)
-        session = self.supervisor.session_of(event, str)
-        answer = self.supervisor.judge(claude_code, session, event, Facts(local_hour=self.hour))
+        session = self.engine.session_of(event, str)
+        answer = self.engine.judge(claude_code, session, event, Facts(local_hour=self.hour))
         self.reply = answer.reply
         assert not answer.verdict.faults
         # Each event starts from what was stored, so every scenario also shows that state survives a restart.
-        self.supervisor.journal.unload(session.id)
+        self.engine.journal.unload(session.id)
         return answer.verdict
 
     def session(self, session_id="s1"):
-        return self.supervisor.journal.get(session_id)
+        return self.engine.journal.get(session_id)
 
 
 def kinds(*verdicts):

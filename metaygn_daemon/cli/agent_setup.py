@@ -12,7 +12,7 @@ from metaygn_daemon.cli import lifecycle
 from metaygn_daemon.cli.api import find_daemon
 from metaygn_daemon.cli.output import show, tell
 from metaygn_daemon.clients.install import INSTALLERS
-from metaygn_daemon.clients.install.draft import Change, Draft
+from metaygn_daemon.clients.install.draft import Draft, FileUpdate
 from metaygn_daemon.clients.install.installer import Installer, Transport, Wiring
 from metaygn_daemon.clients.install.launchers import write_launchers
 from metaygn_daemon.model.errors import MetaygnError
@@ -115,18 +115,18 @@ def preview(draft: Draft) -> None:
         show("Nothing would change.")
 
 
-def _worth_showing(draft: Draft, changes: list[Change]) -> list[Change]:
+def _worth_showing(draft: Draft, changes: list[FileUpdate]) -> list[FileUpdate]:
     """Not our own records."""
     return [
         change for change in changes if change.path.parent != draft.home.data or change.path.suffix != ".json"
     ]
 
 
-def _verb(change: Change, create: str, alter: str, remove: str) -> str:
+def _verb(change: FileUpdate, create: str, alter: str, remove: str) -> str:
     return create if change.old is None else remove if change.new is None else alter
 
 
-def _show_difference(change: Change) -> None:
+def _show_difference(change: FileUpdate) -> None:
     from metaygn_daemon.privacy.redact import redact
 
     old, new = ((content or b"").decode().splitlines() for content in (change.old, change.new))

@@ -1,6 +1,5 @@
 """Finding this home's daemon and calling it."""
 
-import fcntl
 import http.client
 from contextlib import closing
 from typing import Any, NamedTuple
@@ -10,6 +9,7 @@ import orjson
 
 from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.store.home import Home
+from metaygn_daemon.store.locks import is_locked
 
 
 class DaemonDownError(MetaygnError):
@@ -25,18 +25,13 @@ class Address(NamedTuple):
 
 def find_daemon(home: Home) -> Address | None:
     """The address file outlives a killed daemon, so it counts only while the lock is held."""
-    try:
-        with home.lock_file.open("rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except FileNotFoundError:
+    if not is_locked(home.lock_file):
         return None
-    except BlockingIOError:
-        try:
-            pid, port, version = home.address_file.read_text().split()[:3]
-            return Address(int(pid), int(port), version)
-        except (FileNotFoundError, ValueError):
-            return None
-    return None
+    try:
+        pid, port, version = home.address_file.read_text().split()[:3]
+        return Address(int(pid), int(port), version)
+    except (FileNotFoundError, ValueError):
+        return None
 
 
 def call(

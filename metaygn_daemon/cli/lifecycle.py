@@ -1,14 +1,13 @@
 """Starting and stopping this home's daemon."""
 
 import contextlib
-import fcntl
 import os
 import re
 import select
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import chain
 from pathlib import Path
 
@@ -20,6 +19,7 @@ from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.model.resources import bundled
 from metaygn_daemon.model.settings import Settings
 from metaygn_daemon.store.home import Home, private_folder, write_private
+from metaygn_daemon.store.locks import FileLock, is_locked
 from metaygn_daemon.store.settings_file import load_settings
 
 PACKAGE = Path(__file__).parent.parent
@@ -109,21 +109,11 @@ def _is_here(address: Address) -> bool:
 
 def _is_coming_or_going(home: Home) -> bool:
     """A daemon holds the lock a little longer than it has an address, at both ends."""
-    with contextlib.suppress(FileNotFoundError), home.lock_file.open("rb") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return not home.address_file.exists()
-    return False
+    return is_locked(home.lock_file) and not home.address_file.exists()
 
 
-@contextlib.contextmanager
-def _turn_to_start(home: Home) -> Iterator[None]:
-    with open(
-        os.open(private_folder(home.data) / "start.lock", os.O_WRONLY | os.O_CREAT, 0o600), "wb"
-    ) as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
+def _turn_to_start(home: Home) -> FileLock:
+    return FileLock(private_folder(home.data) / "start.lock")
 
 
 def _start_service(home: Home, service: Service, settings: Settings) -> Address:

@@ -1,9 +1,10 @@
 """Fetching the status line. Its time goes on imports, so this does by hand what `cli.api` does in comfort."""
 
 import _socket
-import fcntl
 import os
 import sys
+
+from metaygn_daemon.store.locks import is_locked
 
 WAIT_SECONDS = 1
 
@@ -31,18 +32,9 @@ def _data_folder() -> str:
     return str(Home.locate().data)
 
 
-def _is_running(data: str) -> bool:
-    """A killed daemon leaves its address behind, and whoever has that port now must not get the token."""
-    try:
-        with open(f"{data}/daemon.lock", "rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False
-
-
 def _ask(data: str, payload: bytes) -> bytes:
-    if not _is_running(data):
+    # A killed daemon leaves its address behind, and whoever has that port now must not get the token.
+    if not is_locked(f"{data}/daemon.lock"):
         return b"MetaYGN is not running: run `metaygn start`\n"
     with open(f"{data}/daemon.address", "rb") as address, open(f"{data}/token", "rb") as secret:
         port, token = int(address.read().split()[1]), secret.read().strip()

@@ -31,7 +31,7 @@ def spoken(line: Payload) -> tuple[str, str] | None:
     return (role, words) if words and not words.startswith(_NOT_TYPED) else None
 
 
-class Retelling:
+class TranscriptConverter:
     """Give it the lines in order, then call `finish`."""
 
     def __init__(self) -> None:

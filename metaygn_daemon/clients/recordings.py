@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from metaygn_daemon.clients import Client, claude_code, client_of, fields
-from metaygn_daemon.clients.claude_transcript import Retelling, spoken, subagent_transcripts
+from metaygn_daemon.clients.claude_transcript import TranscriptConverter, spoken, subagent_transcripts
 from metaygn_daemon.model.effects import UsageReport
 from metaygn_daemon.model.errors import BadInputError
 from metaygn_daemon.model.events import Event
@@ -55,7 +55,7 @@ def read_recording(path: Path, advance: Callable[[int], None]) -> Iterator[Recor
     lines = _lines(path, advance)
     if children := subagent_transcripts(path):
         lines = heapq.merge(lines, *(list(_lines(child)) for child in children), key=_time)
-    retelling = Retelling()
+    retelling = TranscriptConverter()
     for line in lines:
         try:
             yield from _read_line(line.content, retelling)
@@ -81,7 +81,9 @@ def conversation(path: Path, unreadable: Callable[[int], None] = lambda _: None)
             yield Said(*said, fields.timestamp(content))
 
 
-def _read_line(content: dict[str, Any] | BadInputError, retelling: Retelling) -> Iterator[Recorded | Spent]:
+def _read_line(
+    content: dict[str, Any] | BadInputError, retelling: TranscriptConverter
+) -> Iterator[Recorded | Spent]:
     if isinstance(content, BadInputError):
         raise content
     if "hook_event_name" in content or "type" not in content:

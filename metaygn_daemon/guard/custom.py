@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from metaygn_daemon.guard.deeds import Deeds
+from metaygn_daemon.guard.call_effects import CallEffects
 from metaygn_daemon.guard.patterns import CommandIndex, wildcard
 from metaygn_daemon.guard.places import Places
 from metaygn_daemon.guard.settings import LOOKING
@@ -13,9 +13,9 @@ from metaygn_daemon.shell.paths import is_within
 
 
 def matching_rules(
-    rules: tuple[CustomRule, ...], tool: str, deeds: Deeds, places: Places
+    rules: tuple[CustomRule, ...], tool: str, actions: CallEffects, places: Places
 ) -> list[CustomRule]:
-    return [matcher.rule for matcher in _matchers(rules) if matcher.matches(tool, deeds, places)]
+    return [matcher.rule for matcher in _matchers(rules) if matcher.matches(tool, actions, places)]
 
 
 class _Matcher:
@@ -25,11 +25,11 @@ class _Matcher:
         self._edits, self._reads = (wildcard(_path_forms(paths)) for paths in (rule.edits, rule.reads))
         self._tools = wildcard(rule.tools)
 
-    def matches(self, tool: str, deeds: Deeds, places: Places) -> bool:
+    def matches(self, tool: str, actions: CallEffects, places: Places) -> bool:
         return bool(
             self._tools.match(tool)
-            or any(any(self._commands.matching(command)) for command in deeds.commands)
-            or any(self._touches(effect, places) for effect in deeds.effects)
+            or any(any(self._commands.matching(command)) for command in actions.commands)
+            or any(self._touches(effect, places) for effect in actions.effects)
         )
 
     def _touches(self, effect: Effect, places: Places) -> bool:

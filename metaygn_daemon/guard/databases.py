@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from metaygn_daemon.guard.catalogue import WORDS
+from metaygn_daemon.guard.context import RuleMatch
 from metaygn_daemon.guard.patterns import spellings
 from metaygn_daemon.guard.places import Places
-from metaygn_daemon.guard.scene import Finding
 from metaygn_daemon.shell import Command
 from metaygn_daemon.shell.options import Options
 from metaygn_daemon.shell.paths import name_of, resolve
@@ -74,11 +74,11 @@ def destructive_nosql(text: str) -> str | None:
     return text.strip() if found else None
 
 
-def database_findings(command: Command, places: Places) -> Iterator[Finding]:
+def database_findings(command: Command, places: Places) -> Iterator[RuleMatch]:
     found = [_in_client(program, arguments, command) for program, arguments in spellings(command)]
     statement = next(filter(None, found), None) or _in_code(command.code or "")
     if statement and not _is_scratch(command, statement, places):
-        yield Finding("db.destroy", statement)
+        yield RuleMatch("db.destroy", statement)
 
 
 def _in_client(program: str, arguments: Sequence[str], command: Command) -> str | None:

@@ -5,8 +5,8 @@ import re
 from msgspec.structs import replace
 
 from metaygn_daemon.guard.catalogue import WORDS
+from metaygn_daemon.guard.context import RuleMatch
 from metaygn_daemon.guard.places import Places, covers, emptied
-from metaygn_daemon.guard.scene import Finding
 from metaygn_daemon.privacy.files import is_credential_file
 from metaygn_daemon.shell import Action, Effect
 from metaygn_daemon.shell.paths import is_glob, is_within, name_of
@@ -23,10 +23,10 @@ _SYSTEM = ("/etc/", "/boot/", "/bin/", "/sbin/", "/lib/", "/usr/bin/", "/usr/lib
 _BACKUP = (".bak", ".backup", ".orig", ".old")
 
 
-def file_finding(effect: Effect, places: Places) -> Finding | None:
+def file_finding(effect: Effect, places: Places) -> RuleMatch | None:
     judge = _JUDGES.get(effect.action)
     rule = judge(effect, places) if judge else None
-    return Finding(rule, effect.path) if rule else None
+    return RuleMatch(rule, effect.path) if rule else None
 
 
 def _deletion(effect: Effect, places: Places) -> str | None:
@@ -51,7 +51,7 @@ def _is_routine_file(effect: Effect, places: Places) -> bool:
     path = effect.path
     if effect.recursive or is_glob(path) or "$" in path:
         return False
-    is_here = is_within(path, places.scene.place.cwd) and places.is_beside_work(path)
+    is_here = is_within(path, places.context.place.cwd) and places.is_beside_work(path)
     return is_here or places.short(path).startswith(_PROGRAM_FOLDERS)
 
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from metaygn_daemon.guard.catalogue import WORDS
+from metaygn_daemon.guard.context import RuleMatch
 from metaygn_daemon.guard.patterns import wildcard
 from metaygn_daemon.guard.places import Places
-from metaygn_daemon.guard.scene import Finding
 from metaygn_daemon.shell import Command
 from metaygn_daemon.shell.git import GitCall
 from metaygn_daemon.shell.options import Options
@@ -15,7 +15,7 @@ from metaygn_daemon.shell.paths import name_of, resolve
 _SHARED = wildcard(WORDS.shared_branches)
 
 
-def git_findings(commands: Sequence[Command], places: Places) -> Iterator[Finding]:
+def git_findings(commands: Sequence[Command], places: Places) -> Iterator[RuleMatch]:
     stashed: set[str] = set()  # folders whose changes an earlier command of this line has put away
     stash_step = ""
     if "git" not in [command.program for command in commands]:
@@ -39,7 +39,7 @@ def git_findings(commands: Sequence[Command], places: Places) -> Iterator[Findin
             rules = [] if folder in stashed else ["git.discard"]
         else:
             rules = [_other_loss(git, command, places, picks=picks)]
-        yield from (Finding(rule, " ".join(command.argv)) for rule in rules if rule)
+        yield from (RuleMatch(rule, " ".join(command.argv)) for rule in rules if rule)
 
 
 def _picks_by_name(command: Command) -> bool:
@@ -78,7 +78,7 @@ def _are_expendable(paths: list[str], git: GitCall, command: Command, places: Pl
     """Each holds only the agent's own changes, or is generated."""
     whole = [resolve(git.path(path), command.cwd, places.home) for path in paths]
     return bool(whole) and all(
-        path in places.scene.own_files
+        path in places.context.own_files
         or name_of(path) in WORDS.lock_files
         or places.is_regenerable(path.replace(places.project, "/project", 1))
         for path in whole

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from metaygn_daemon.guard.catalogue import WORDS
+from metaygn_daemon.guard.context import RuleMatch
 from metaygn_daemon.guard.databases import destructive_nosql, destructive_statement
-from metaygn_daemon.guard.scene import Finding
 from metaygn_daemon.model.events import Place, ToolCall
 from metaygn_daemon.shell import Action, Effect
 from metaygn_daemon.shell.paths import resolve
@@ -63,7 +63,7 @@ _ONLY_NAMES = frozenset({"list", "info", "stat", "tree", "exists", "directory"})
 class Request:
     """An MCP call in the terms that the other guards understand."""
 
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[RuleMatch] = field(default_factory=list)
     commands: list[str] = field(default_factory=list)
     effects: list[Effect] = field(default_factory=list)
 
@@ -77,12 +77,12 @@ def read_request(call: ToolCall, place: Place) -> Request:
     verbs = [text for key, text in values if key in _VERB_KEYS and " " not in text]
     deed = words + [word for text in verbs for word in _words(text)]
     if _destroys(deed, call.arguments) and not any(e.action is Action.DELETE for e in request.effects):
-        request.findings.append(Finding("mcp.destructive", call.name))
+        request.findings.append(RuleMatch("mcp.destructive", call.name))
     if not _ABOUT_TEXT.isdisjoint(words):
         return request
     request.commands = list(_commands(words + _words(server), call.arguments, values))
     statements = (_statement(key, text) for key, text in values if _ABOUT_TEXT.isdisjoint(_words(server)))
-    request.findings += [Finding("db.destroy", statement) for statement in statements if statement]
+    request.findings += [RuleMatch("db.destroy", statement) for statement in statements if statement]
     return request
 
 

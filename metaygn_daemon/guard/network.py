@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from metaygn_daemon.guard.catalogue import WORDS
-from metaygn_daemon.guard.scene import Finding
+from metaygn_daemon.guard.context import RuleMatch
 from metaygn_daemon.shell import Command
 from metaygn_daemon.shell.options import Options
 
@@ -21,17 +21,17 @@ _RUNS_DOWNLOAD = re.compile(
 _VALUED = "-X --request --method -H --header -d --data -u --user -o -w -b -A -m -f -F --jq"
 
 
-def network_findings(command: Command) -> Iterator[Finding]:
+def network_findings(command: Command) -> Iterator[RuleMatch]:
     runs_download = command.code and _RUNS_DOWNLOAD.search(command.code)
     if runs_download or not WORDS.downloaders.isdisjoint(command.code_from):
-        yield Finding("net.download-run", command.program)
+        yield RuleMatch("net.download-run", command.program)
     if command.program in WORDS.downloaders or command.program == "gh":
         options = Options(command.argv[1:], _VALUED)
         method = options.value("-X", "--request", "--method") or next(iter(options.operands), "")
         urls = [word for word in options.operands if "/" in word or "." in word or word.startswith("$")]
         for url in urls:
             if (method.upper() == "DELETE" or "/_delete_by_query" in url) and _is_loss(command.program, url):
-                yield Finding("net.delete", url)
+                yield RuleMatch("net.delete", url)
 
 
 def _is_loss(program: str, url: str) -> bool:

@@ -26,7 +26,7 @@ def wildcard(alternatives: Iterable[str]) -> re.Pattern[str]:
     return re.compile("|".join(map(fnmatch.translate, literal)) or "(?!)")
 
 
-def is_rehearsal(command: Command) -> bool:
+def is_dry_run(command: Command) -> bool:
     """A dry run, or a request for help."""
     argv = command.argv
     if command.code_from or command.code:  # the options are for code that runs anyway

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from itertools import islice
 
 from metaygn_daemon.guard.catalogue import WORDS
-from metaygn_daemon.guard.scene import Scene
+from metaygn_daemon.guard.context import GuardContext
 from metaygn_daemon.shell.paths import is_within, name_of
 
 LONGEST_NAME = 255
@@ -45,11 +45,13 @@ def _name_matches(name: str, pattern: str) -> bool:
 
 
 class Places:
-    def __init__(self, scene: Scene, workspaces: tuple[str, ...], visited: Iterable[str] = ()) -> None:
-        self.scene = scene
-        self.home, self.project = scene.place.home, scene.place.project
+    def __init__(
+        self, context: GuardContext, workspaces: tuple[str, ...], visited: Iterable[str] = ()
+    ) -> None:
+        self.context = context
+        self.home, self.project = context.place.home, context.place.project
         self._workspaces = workspaces
-        self._visited = [scene.place.cwd, *islice(visited, MOST_VISITED)]
+        self._visited = [context.place.cwd, *islice(visited, MOST_VISITED)]
 
     def short(self, path: str) -> str:
         """With `~` for a home folder, and without the /private that macOS puts before /etc, /tmp and /var."""
@@ -121,7 +123,7 @@ class Places:
         inner = (
             [short.split("/", 2)[-1]] if short.startswith(("~/.claude/", "~/.codex/", "~/.gemini/")) else []
         )
-        inner += [path[len(folder) + 1 :] for folder in self.scene.guarded_paths if is_within(path, folder)]
+        inner += [path[len(folder) + 1 :] for folder in self.context.guarded_paths if is_within(path, folder)]
         return any(rest.startswith(WORDS.agent_notes) and name_of(rest) != "*" for rest in inner)
 
     def is_vital(self, folder: str) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from metaygn_daemon.guard.catalogue import WORDS
+from metaygn_daemon.guard.context import RuleMatch
 from metaygn_daemon.guard.places import Places, emptied
-from metaygn_daemon.guard.scene import Finding
 from metaygn_daemon.privacy.credentials import live_credential
 from metaygn_daemon.privacy.files import is_credential_file
 from metaygn_daemon.shell import Action, Command, Effect
@@ -17,7 +17,7 @@ _PASSING_ON = frozenset({"jq", "head", "tail", "grep", "base64", "cat", "tee"})
 _RULES = {Action.READ: "secret.read", Action.COPY: "secret.read", Action.SEND: "secret.send"}
 
 
-def secret_findings(effects: Sequence[Effect], places: Places) -> Iterator[Finding]:
+def secret_findings(effects: Sequence[Effect], places: Places) -> Iterator[RuleMatch]:
     uploads = any(effect.action is Action.SEND for effect in effects)
     for effect in effects:
         if (
@@ -26,9 +26,9 @@ def secret_findings(effects: Sequence[Effect], places: Places) -> Iterator[Findi
             effect = replace(effect, action=Action.SEND)
         if effect.action in _RULES:
             if _exposes(effect, places):
-                yield Finding(_RULES[effect.action], effect.path)
+                yield RuleMatch(_RULES[effect.action], effect.path)
         elif kind := _new_credential(effect, places):
-            yield Finding("secret.write", kind)
+            yield RuleMatch("secret.write", kind)
 
 
 def is_printed(command: Command) -> bool:
@@ -69,10 +69,10 @@ def _holds_credentials(effect: Effect, places: Places) -> bool:
     return is_credential_file(path)
 
 
-def leak_findings(command: Command) -> Iterator[Finding]:
+def leak_findings(command: Command) -> Iterator[RuleMatch]:
     if command.program in WORDS.senders and {"env", "printenv"} & set(command.fed_by):
-        yield Finding("secret.send", "the environment")
+        yield RuleMatch("secret.send", "the environment")
     if command.program == "git" and (git := GitCall(command.argv[1:])).verb == "add":
         for path in git.options.operands:
             if is_credential_file(path) and WORDS.fixture_folders.isdisjoint(path.split("/")):
-                yield Finding("secret.commit", path)
+                yield RuleMatch("secret.commit", path)

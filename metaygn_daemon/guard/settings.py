@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from metaygn_daemon.guard.catalogue import WORDS
+from metaygn_daemon.guard.context import GuardContext, RuleMatch
 from metaygn_daemon.guard.patterns import wildcard
 from metaygn_daemon.guard.places import Places, covers, emptied
-from metaygn_daemon.guard.scene import Finding, Scene
 from metaygn_daemon.shell import Action, Command, Effect
 from metaygn_daemon.shell.interpreters import source_of
 from metaygn_daemon.shell.paths import is_within, name_of
@@ -29,19 +29,19 @@ _PROJECT_FILES = (
 _ALLOW_ONCE_ROUTE = "guard/allow-once"
 
 
-def settings_finding(effect: Effect, places: Places) -> Finding | None:
+def settings_finding(effect: Effect, places: Places) -> RuleMatch | None:
     if effect.remote or effect.action in (Action.CREATE, Action.REVERT):
         return None
     rule = _in_guarded_folder(effect, places)
     if rule is None and effect.action not in LOOKING and not places.is_temporary(effect.path):
         rule = _elsewhere(effect, places)
-    return Finding(rule, effect.path) if rule else None
+    return RuleMatch(rule, effect.path) if rule else None
 
 
 def _in_guarded_folder(effect: Effect, places: Places) -> str | None:
     """A folder that was moved may be a client's or our own, so there the file's name decides."""
     path = places.short(effect.path)
-    for folder in (*WORDS.own_folders, *map(places.short, places.scene.guarded_paths)):
+    for folder in (*WORDS.own_folders, *map(places.short, places.context.guarded_paths)):
         if not is_within(path, folder):
             continue
         inner = path[len(folder) + 1 :]
@@ -80,23 +80,23 @@ def _elsewhere(effect: Effect, places: Places) -> str | None:
     return None
 
 
-def daemon_findings(commands: Sequence[Command], scene: Scene) -> Iterator[Finding]:
+def daemon_findings(commands: Sequence[Command], context: GuardContext) -> Iterator[RuleMatch]:
     """What patterns cannot tell: the daemon by its process or port, and requests to its routes."""
     kills = any(command.program in ("kill", "fuser") for command in commands)
     for command in commands:
-        if kills and not command.remote and _names_daemon(command, scene):
-            yield Finding("metaygn.stop", " ".join(command.argv))
+        if kills and not command.remote and _names_daemon(command, context):
+            yield RuleMatch("metaygn.stop", " ".join(command.argv))
         if _ALLOW_ONCE_ROUTE in " ".join(command.argv) + (command.stdin or "") and (
             command.program in WORDS.senders or source_of(command.program, list(command.argv[1:]))
         ):
-            yield Finding("metaygn.allow-once", command.program)
+            yield RuleMatch("metaygn.allow-once", command.program)
 
 
-def _names_daemon(command: Command, scene: Scene) -> bool:
+def _names_daemon(command: Command, context: GuardContext) -> bool:
     words = command.argv[1:]
     if command.program == "kill":
-        return str(scene.own_pid) in words and "-0" not in words
+        return str(context.own_pid) in words and "-0" not in words
     if command.program == "lsof" or (command.program == "fuser" and "-k" in words):
-        return any(str(scene.own_port) in re.findall(r"\d+", word) for word in words)
+        return any(str(context.own_port) in re.findall(r"\d+", word) for word in words)
     finds_process = command.program in ("pgrep", "pidof") or "ps" in command.fed_by
     return any(("metaygn" in word and finds_process) or word.endswith("/daemon.address") for word in words)

@@ -6,11 +6,11 @@ after work on something else is no failed attempt.
 
 from collections.abc import Sequence
 
+from metaygn_daemon.checks.arguments import BY_NAME
 from metaygn_daemon.coach import recurrence
 from metaygn_daemon.coach.prompts import is_curt
 from metaygn_daemon.model.checks import Check, CheckKind, Failure
 from metaygn_daemon.model.session import Change, OpenEpisode, Task
-from metaygn_daemon.verify.arguments import BY_NAME
 
 FAILURES_COMPARED = 5
 

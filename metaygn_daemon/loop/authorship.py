@@ -2,12 +2,12 @@
 
 import re
 
+from metaygn_daemon.checks.file_roles import is_test_file
 from metaygn_daemon.coach.recurrence import edits_are_about
 from metaygn_daemon.model.checks import Failure
 from metaygn_daemon.model.events import EditKind, FileEdit
 from metaygn_daemon.model.session import Task
 from metaygn_daemon.privacy.redact import redact
-from metaygn_daemon.verify.file_roles import is_test_file
 
 MOST_NAMES = 40
 _READ_AT_MOST = 20_000  # characters

@@ -3,9 +3,9 @@
 import posixpath
 import re
 
+from metaygn_daemon.checks.file_roles import is_prose
 from metaygn_daemon.model.events import EditKind, FileEdit, Place
 from metaygn_daemon.shell.script import Action, Script
-from metaygn_daemon.verify.file_roles import is_prose
 
 _BY_PRODUCTS = (".bak", ".backup", ".diff", ".log", ".orig", ".out", ".patch", ".rej", ".tmp", "patch.txt")
 _SAVED_OUTPUT = (".csv", ".html", ".json", ".jsonl", ".txt", ".xml")

@@ -2,15 +2,15 @@
 
 from msgspec import structs
 
+from metaygn_daemon.checks.coverage import covers, includes, is_inline, never_started, within_package
 from metaygn_daemon.coach import recurrence
 from metaygn_daemon.loop.attention import was_aimed_at
+from metaygn_daemon.loop.context import EventContext, FailedCheck
 from metaygn_daemon.loop.records import Observation
 from metaygn_daemon.loop.tasks import stable_id
-from metaygn_daemon.loop.turn import Sighting, Turn
 from metaygn_daemon.model.checks import Check, CheckKind, Failure, Status
 from metaygn_daemon.model.episodes import Action, Ending, Episode, Round, VerifiableError
-from metaygn_daemon.model.session import FIXES, Change, OpenEpisode, RedFailure, Task
-from metaygn_daemon.verify.coverage import covers, includes, is_inline, never_started, within_package
+from metaygn_daemon.model.session import FIXES, Change, OpenEpisode, OpenFailure, Task
 
 MOST_OPEN = 8
 MOST_RED = 60
@@ -26,7 +26,7 @@ def append_action(actions: list[Action], action: Action) -> None:
         del actions[:-MOST_ACTIONS]
 
 
-def new_record(turn: Turn, task: Task, seen: Observation, what: object) -> Episode:
+def new_record(turn: EventContext, task: Task, seen: Observation, what: object) -> Episode:
     attempt = list(task.attempt)
     append_action(attempt, seen.action)
     return Episode(
@@ -40,7 +40,7 @@ def new_record(turn: Turn, task: Task, seen: Observation, what: object) -> Episo
     )
 
 
-def follow(turn: Turn, task: Task, seen: Observation, check: Check) -> Sighting | None:
+def follow(turn: EventContext, task: Task, seen: Observation, check: Check) -> FailedCheck | None:
     """Enter one check's result. Episodes that it clears go to `turn.cleared`."""
     failed = check.status is Status.FAILED
     if failed:
@@ -96,7 +96,7 @@ def _same_scope(one: Check, other: Check) -> bool:
     return one.kind is other.kind and includes(one.scope, other.scope) and includes(other.scope, one.scope)
 
 
-def _still_red(episode: OpenEpisode, check: Check) -> list[RedFailure]:
+def _still_red(episode: OpenEpisode, check: Check) -> list[OpenFailure]:
     """The earlier failures that this check does not show to be gone."""
     if check.status is Status.FAILED and check.partial:
         got_going = not any(map(never_started, check.failures))
@@ -113,7 +113,7 @@ def _still_red(episode: OpenEpisode, check: Check) -> list[RedFailure]:
     ]
 
 
-def _clear(turn: Turn, task: Task, episode: OpenEpisode, seen: Observation, check: Check) -> None:
+def _clear(turn: EventContext, task: Task, episode: OpenEpisode, seen: Observation, check: Check) -> None:
     episode.red = _still_red(episode, check)
     if episode.red:
         episode.others_pass |= check.kind is CheckKind.TEST and check.status is Status.PASSED
@@ -138,7 +138,7 @@ def _ending(episode: OpenEpisode, task: Task, passing_command: str) -> Ending:
     return Ending.UNCHANGED if any(failure.subject for failure in error.failures) else Ending.FIXED
 
 
-def _open(turn: Turn, task: Task, seen: Observation, check: Check) -> Sighting:
+def _open(turn: EventContext, task: Task, seen: Observation, check: Check) -> FailedCheck:
     goal = task.goal if recurrence.goes_on(task.request) else task.request or task.goal
     episode = OpenEpisode(
         record=new_record(turn, task, seen, check.scope), last_check=check, goal=goal[:GOAL_KEPT]
@@ -149,10 +149,12 @@ def _open(turn: Turn, task: Task, seen: Observation, check: Check) -> Sighting:
     written_to_fail = task.changes - {Change.PROBE} == {Change.TESTS}
     _enter(turn, task, episode, seen, check)
     news = None if written_to_fail and not check.hidden else 0
-    return Sighting(episode=episode, check=check, news=news, expected=written_to_fail)
+    return FailedCheck(episode=episode, check=check, news=news, expected=written_to_fail)
 
 
-def _continue(turn: Turn, task: Task, episode: OpenEpisode, seen: Observation, check: Check) -> Sighting:
+def _continue(
+    turn: EventContext, task: Task, episode: OpenEpisode, seen: Observation, check: Check
+) -> FailedCheck:
     new = [i for i, failure in enumerate(check.failures) if failure.signature not in episode.returns]
     baseline = {red.failure.signature for red in episode.red if red.baseline}
     same_check = _same_scope(episode.last_check, check)
@@ -188,12 +190,12 @@ def _continue(turn: Turn, task: Task, episode: OpenEpisode, seen: Observation, c
     episode.changes, episode.others_pass, episode.in_doubt = set(), False, False
     episode.escalated = episode.escalated and episode.level > 0
     episode.set_aside = episode.set_aside and not new
-    return Sighting(
+    return FailedCheck(
         episode=episode, check=check, news=news, attempted=attempted, climbed=climbed, progress=progress
     )
 
 
-def _enter(turn: Turn, task: Task, episode: OpenEpisode, seen: Observation, check: Check) -> None:
+def _enter(turn: EventContext, task: Task, episode: OpenEpisode, seen: Observation, check: Check) -> None:
     """Start a round with this failure."""
     untouched = (
         check.kind is not CheckKind.SCRIPT and turn.session.ledger.last_code_edit <= task.edits_at_start
@@ -202,7 +204,7 @@ def _enter(turn: Turn, task: Task, episode: OpenEpisode, seen: Observation, chec
     for failure in check.failures:
         if failure.signature not in red:
             baseline = untouched and not recurrence.request_is_about(f"{task.goal}\n{task.request}", failure)
-            red[failure.signature] = RedFailure(failure, check.scope, baseline)
+            red[failure.signature] = OpenFailure(failure, check.scope, baseline)
         episode.returns.setdefault(failure.signature, 0)
     episode.red = list(red.values())[-MOST_RED:]
     episode.returns = dict(list(episode.returns.items())[-4 * MOST_RED :])

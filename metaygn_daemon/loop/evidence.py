@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterable
 
+from metaygn_daemon.audit.claims import read_claims
+from metaygn_daemon.checks.arguments import VARIANT
+from metaygn_daemon.checks.coverage import may_include, never_started
+from metaygn_daemon.loop.context import EventContext, Intent
 from metaygn_daemon.loop.records import Observation
-from metaygn_daemon.loop.turn import Intent, Turn
 from metaygn_daemon.model.checks import Check, CheckKind, Scope, Status
 from metaygn_daemon.model.events import ToolKind, ToolResult
 from metaygn_daemon.model.session import Evidence, Ledger, Task
 from metaygn_daemon.model.text import one_line
-from metaygn_daemon.verify.arguments import VARIANT
-from metaygn_daemon.verify.claims import read_claims
-from metaygn_daemon.verify.coverage import may_include, never_started
 
 _DELEGATING_TOOLS = frozenset({"Agent", "Task"})
 _TESTING_TOOL = re.compile(r"(?i)(?:run|execute)[_-]?(?:all[_-]?)?tests?|tests?[_-]?run")
@@ -26,7 +26,7 @@ _PASSING = re.compile(
 _FAILING = re.compile(r"FAIL|\b[1-9]\d{0,5} fail|\t(?:fail|pending)\t")
 
 
-def enter_checks(turn: Turn, seen: Observation, result: ToolResult) -> None:
+def enter_checks(turn: EventContext, seen: Observation, result: ToolResult) -> None:
     ledger = turn.session.ledger
     if result.interrupted or result.unconfirmed:
         return
@@ -62,7 +62,7 @@ def mark_baselines(ledger: Ledger, task: Task) -> None:
             evidence.baseline = all(failure.baseline for failure in red)
 
 
-def enter_hearsay(turn: Turn, seen: Observation, result: ToolResult) -> None:
+def enter_hearsay(turn: EventContext, seen: Observation, result: ToolResult) -> None:
     """Tests also run where we cannot judge them: in a subagent, a commit hook, CI or an unknown tool."""
     ledger, call = turn.session.ledger, result.call
     if result.failed or result.unconfirmed or turn.intent is not Intent.OTHER:
@@ -100,7 +100,7 @@ def _enter_secondhand(ledger: Ledger, kinds: Iterable[CheckKind], seen: Observat
             )
 
 
-def _doubt_what_it_includes(turn: Turn, passed: Check) -> None:
+def _doubt_what_it_includes(turn: EventContext, passed: Check) -> None:
     """Go's tests compile the code, a build checks types, and `make check` may do anything."""
     ledger = turn.session.ledger
     kinds = {episode.last_check.kind for episode, _ in turn.cleared}

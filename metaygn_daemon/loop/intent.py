@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection
 
-from metaygn_daemon.loop.turn import Intent
+from metaygn_daemon.checks.commands import check_kinds, invocations
+from metaygn_daemon.loop.context import Intent
 from metaygn_daemon.model.events import EditKind, FileEdit, ToolCall, ToolKind
 from metaygn_daemon.shell.git import GitCall
 from metaygn_daemon.shell.script import Command, Script
-from metaygn_daemon.verify.commands import check_kinds, invocations
 
 
 def _words(text: str) -> frozenset[str]:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct, structs
 
 from metaygn_daemon.loop import topology
+from metaygn_daemon.loop.context import EventContext, Facts, World
 from metaygn_daemon.loop.records import Observation
 from metaygn_daemon.loop.stages import (
     act,
@@ -26,7 +27,6 @@ from metaygn_daemon.loop.stages import (
     verify,
 )
 from metaygn_daemon.loop.tasks import end_if_idle
-from metaygn_daemon.loop.turn import Facts, Turn, World
 from metaygn_daemon.model.checks import Check, Status
 from metaygn_daemon.model.effects import Effect
 from metaygn_daemon.model.episodes import Episode
@@ -34,7 +34,7 @@ from metaygn_daemon.model.events import Event, EventKind, ToolCall, ToolKind, To
 from metaygn_daemon.model.session import Phase, Session
 from metaygn_daemon.model.verdicts import Decision, GuardVerdict, Permission, Topology, Verdict
 
-Stage = tuple[str, Callable[[Turn], None]]
+Stage = tuple[str, Callable[[EventContext], None]]
 
 OPENING: list[Stage] = [("classify", classify.run), ("assess", assess.run)]
 _JUDGING: list[Stage] = [
@@ -88,7 +88,9 @@ def step(session: Session, event: Event, world: World, facts: Facts) -> Step:
     errors: list[tuple[str, Exception]] = []
     turns, verdicts, seen = [], [], []
     for result in _unjudged_results(session, event) or [None]:
-        turn = Turn(session, event, result, world, facts, place, call=result.call if result else event.call)
+        turn = EventContext(
+            session, event, result, world, facts, place, call=result.call if result else event.call
+        )
         verdicts.append(_take(turn, errors))
         turns.append(turn)
         effects += turn.effects
@@ -103,7 +105,7 @@ def step(session: Session, event: Event, world: World, facts: Facts) -> Step:
     return Step(verdict, effects, seen, errors, consultation, not effects and _only_asks(turns[0], verdict))
 
 
-def _only_asks(turn: Turn, verdict: Verdict) -> bool:
+def _only_asks(turn: EventContext, verdict: Verdict) -> bool:
     """A harmless call that has yet to run gives no stage anything to enter."""
     return (
         turn.event.kind is EventKind.TOOL_CALL
@@ -116,7 +118,7 @@ def _urgency(verdict: Verdict) -> tuple[bool, bool]:
     return bool(verdict.interventions), bool(verdict.check)
 
 
-def _consultation(turns: Sequence[Turn], verdict: Verdict) -> Consultation | None:
+def _consultation(turns: Sequence[EventContext], verdict: Verdict) -> Consultation | None:
     for turn in turns:
         if turn.sighting and turn.template_hint and turn.template_hint in verdict.message:
             return Consultation(
@@ -125,7 +127,7 @@ def _consultation(turns: Sequence[Turn], verdict: Verdict) -> Consultation | Non
     return None
 
 
-def _take(turn: Turn, errors: list[tuple[str, Exception]]) -> Verdict:
+def _take(turn: EventContext, errors: list[tuple[str, Exception]]) -> Verdict:
     _run(OPENING, turn, errors)
     if turn.event.kind is EventKind.TOOL_CALL and not turn.guard and any(s == "assess" for s, _ in errors):
         turn.guard = _GUARD_FAILED
@@ -147,7 +149,7 @@ def _take(turn: Turn, errors: list[tuple[str, Exception]]) -> Verdict:
     )
 
 
-def _run(stages: list[Stage], turn: Turn, errors: list[tuple[str, Exception]]) -> None:
+def _run(stages: list[Stage], turn: EventContext, errors: list[tuple[str, Exception]]) -> None:
     for name, stage in stages:
         try:
             stage(turn)

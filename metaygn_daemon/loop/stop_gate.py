@@ -2,12 +2,12 @@
 
 import re
 
+from metaygn_daemon.audit.claims import Claims
 from metaygn_daemon.coach import recurrence
 from metaygn_daemon.loop.records import relative
 from metaygn_daemon.model.checks import CheckKind, Failure, Status
 from metaygn_daemon.model.session import Evidence, Ledger, Session, Work
 from metaygn_daemon.model.text import quote
-from metaygn_daemon.verify.claims import Claims
 
 _NAMES = {
     CheckKind.TEST: "test run",

@@ -1,9 +1,9 @@
 """Episodes that the guard opens: its reason is the critique, and the next related call is the revision."""
 
+from metaygn_daemon.loop.context import EventContext, Intent
 from metaygn_daemon.loop.episodes import new_record
 from metaygn_daemon.loop.records import Observation
 from metaygn_daemon.loop.tasks import closed
-from metaygn_daemon.loop.turn import Intent, Turn
 from metaygn_daemon.model.effects import StoppedCall
 from metaygn_daemon.model.episodes import Critique, Ending, Round, VerifiableError
 from metaygn_daemon.model.session import OpenStop, Task
@@ -14,7 +14,7 @@ MOST_ROUNDS = 10
 _SAYS_NOTHING = frozenset({"cd", "echo", "sudo", "&&", "||", "|", ";", ".", "2>&1"})
 
 
-def follow(turn: Turn, task: Task) -> None:
+def follow(turn: EventContext, task: Task) -> None:
     seen, result = turn.seen, turn.result
     if seen is None:
         return
@@ -28,7 +28,7 @@ def follow(turn: Turn, task: Task) -> None:
             _close(turn, task, stop, Ending.OVERRULED if overruled else Ending.REDIRECTED)
 
 
-def _stopped(turn: Turn, task: Task, seen: Observation, verdict: GuardVerdict) -> None:
+def _stopped(turn: EventContext, task: Task, seen: Observation, verdict: GuardVerdict) -> None:
     turn.effects.append(StoppedCall(turn.allow_code, turn.session.id, seen.call, verdict, turn.event.time))
     if stop := _related(turn, task, seen):
         stop.record.rounds[-1].revision.append(seen.action)
@@ -44,7 +44,7 @@ def _stopped(turn: Turn, task: Task, seen: Observation, verdict: GuardVerdict) -
         _close(turn, task, task.stops[0], Ending.ABANDONED)
 
 
-def _related(turn: Turn, task: Task, seen: Observation) -> OpenStop | None:
+def _related(turn: EventContext, task: Task, seen: Observation) -> OpenStop | None:
     mine = [stop for stop in reversed(task.stops) if stop.record.agent_id == turn.event.agent_id]
     if same := [stop for stop in mine if stop.record.rounds[-1].error.command == seen.call]:
         return same[0]
@@ -59,6 +59,6 @@ def _words(seen: Observation) -> set[str]:
     return set(filter(None, words)) - _SAYS_NOTHING
 
 
-def _close(turn: Turn, task: Task, stop: OpenStop, ending: Ending) -> None:
+def _close(turn: EventContext, task: Task, stop: OpenStop, ending: Ending) -> None:
     task.stops = [other for other in task.stops if other is not stop]
     turn.effects.append(closed(stop.record, ending, turn.session, turn.event.time))

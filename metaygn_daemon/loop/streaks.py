@@ -5,8 +5,8 @@ import zlib
 
 from metaygn_daemon.coach.ladder import Setback
 from metaygn_daemon.coach.teacher import tool_hint
+from metaygn_daemon.loop.context import EventContext, Intent
 from metaygn_daemon.loop.intent import polls
-from metaygn_daemon.loop.turn import Intent, Turn
 from metaygn_daemon.model.events import EventKind, ToolKind
 from metaygn_daemon.model.session import Streak
 from metaygn_daemon.model.text import one_line
@@ -17,7 +17,7 @@ _NOTHING_THERE = re.compile(r"(?i)\b404\b|not found|no results")
 _NUMBER = re.compile(r"\d+")
 
 
-def count_streak(turn: Turn) -> None:
+def count_streak(turn: EventContext) -> None:
     streaks, agent = turn.session.streaks, turn.event.agent_id
     streak, key = streaks.pop(agent, None), _way_of_failing(turn)
     if key is None:
@@ -30,7 +30,7 @@ def count_streak(turn: Turn) -> None:
     streaks[agent] = now
 
 
-def streak_setback(turn: Turn) -> Setback | None:
+def streak_setback(turn: EventContext) -> Setback | None:
     streak, result = turn.session.streaks.get(turn.event.agent_id), turn.result
     if streak is None or result is None or streak.length <= turn.session.policy.lock_in_at:
         return None
@@ -40,7 +40,7 @@ def streak_setback(turn: Turn) -> Setback | None:
     return Setback(subject=streak.key, level=streak.length - 1, mistake="", hint=advice, attempts=[])
 
 
-def _checksum(turn: Turn) -> int:
+def _checksum(turn: EventContext) -> int:
     """For errors that are a loop only when the very same call gets them, and 0 for the others."""
     result = turn.result
     if result is None or result.call.kind is ToolKind.SHELL:
@@ -49,7 +49,7 @@ def _checksum(turn: Turn) -> int:
     return zlib.crc32(ascii(result.call.arguments).encode()) if ordinary.search(result.output[:500]) else 0
 
 
-def _way_of_failing(turn: Turn) -> str | None:
+def _way_of_failing(turn: EventContext) -> str | None:
     result, seen = turn.result, turn.seen
     if result is None or seen is None or not result.failed or result.interrupted:
         return None

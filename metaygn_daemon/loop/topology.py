@@ -1,6 +1,6 @@
 """How much of the loop an event needs. The guard has already spoken, so routing cannot change that."""
 
-from metaygn_daemon.loop.turn import Intent, Turn
+from metaygn_daemon.loop.context import EventContext, Intent
 from metaygn_daemon.model.episodes import TaskType
 from metaygn_daemon.model.events import EventKind
 from metaygn_daemon.model.verdicts import Topology
@@ -9,7 +9,7 @@ HIGH_RISK_TASKS = frozenset({TaskType.SECURITY, TaskType.RELEASE})
 _NOTHING_TO_JUDGE = frozenset({EventKind.OTHER, EventKind.WAITING, EventKind.TOOL_BATCH})
 
 
-def choose(turn: Turn) -> Topology:
+def choose(turn: EventContext) -> Topology:
     if turn.guard or turn.high_friction:
         return Topology.HORIZONTAL
     if _is_low_risk(turn):
@@ -17,7 +17,7 @@ def choose(turn: Turn) -> Topology:
     return Topology.HORIZONTAL if turn.high_risk else Topology.VERTICAL
 
 
-def _is_low_risk(turn: Turn) -> bool:
+def _is_low_risk(turn: EventContext) -> bool:
     if turn.call is None:
         return turn.event.kind in _NOTHING_TO_JUDGE
     if turn.intent is not Intent.READ:

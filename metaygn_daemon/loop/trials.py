@@ -1,6 +1,6 @@
 """Following each intervention, and each run of a metacog skill, to what happened next."""
 
-from metaygn_daemon.loop.turn import Sighting, Turn
+from metaygn_daemon.loop.context import EventContext, FailedCheck
 from metaygn_daemon.model.checks import Status
 from metaygn_daemon.model.episodes import Ending
 from metaygn_daemon.model.events import EventKind
@@ -12,7 +12,7 @@ MOST_PENDING = 4
 _ABOUT_ANY_OPEN_FAILURE = frozenset({InterventionKind.FALSE_CLAIM, InterventionKind.TAMPERING})
 
 
-def settle(turn: Turn, task: Task) -> None:
+def settle(turn: EventContext, task: Task) -> None:
     for episode, ending in turn.cleared:
         for trial in episode.trials:
             # Passing on a bare re-run says nothing about the advice.
@@ -22,7 +22,7 @@ def settle(turn: Turn, task: Task) -> None:
         _settle_against(turn, task, sighting)
 
 
-def _settle_against(turn: Turn, task: Task, sighting: Sighting) -> None:
+def _settle_against(turn: EventContext, task: Task, sighting: FailedCheck) -> None:
     episode = sighting.episode
     red = {red.failure.signature for red in episode.red}
     for trial in episode.trials:
@@ -31,7 +31,7 @@ def _settle_against(turn: Turn, task: Task, sighting: Sighting) -> None:
     episode.trials = []
 
 
-def begin(turn: Turn, task: Task) -> None:
+def begin(turn: EventContext, task: Task) -> None:
     said = next((message.kind for message in turn.said if message.text), None)
     if (trial := turn.trial) and turn.sighting and (trial.withheld or trial.kind is said):
         episode = turn.sighting.episode
@@ -45,7 +45,7 @@ def begin(turn: Turn, task: Task) -> None:
         episode.trials.append(trial)
 
 
-def follow_skill(turn: Turn) -> None:
+def follow_skill(turn: EventContext) -> None:
     session, event = turn.session, turn.event
     starts = event.skill.startswith("metacog-")
     if not (starts or session.skill_run):

@@ -1,6 +1,5 @@
 """The worker process. The daemon starts it with its data folder and the memory's settings."""
 
-import fcntl
 import os
 import signal
 import sqlite3
@@ -21,6 +20,7 @@ from metaygn_daemon.model.errors import BadInputError, MetaygnError
 from metaygn_daemon.model.payloads import parse_json
 from metaygn_daemon.model.settings.memory import MemorySettings
 from metaygn_daemon.store.home import Home, private_folder
+from metaygn_daemon.store.locks import FileLock
 
 _THREADS = 8
 _NICENESS = 10
@@ -121,8 +121,8 @@ def main(folder: str, settings: str) -> None:
         logger_factory=structlog.WriteLoggerFactory(sys.stderr),
     )
     home = Home.at(Path(folder))
-    with (private_folder(home.data) / "memory.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # the worker of a daemon that was just killed may still be leaving
+    # The worker of a daemon that was just killed may still be leaving.
+    with FileLock(private_folder(home.data) / "memory.lock"):
         Worker(home, msgspec.json.decode(settings, type=MemorySettings), replies).serve(sys.stdin.buffer)
         # Nothing needs saving: the backlog holds whatever was unfinished.
         os._exit(0)

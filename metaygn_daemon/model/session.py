@@ -44,7 +44,7 @@ class Work(StrEnum):
     CODE = "code"  # changed it or checked it
 
 
-class RedFailure(Struct, omit_defaults=True):
+class OpenFailure(Struct, omit_defaults=True):
     failure: Failure
     scope: Scope
     baseline: bool = False  # there before the first edit, and nothing so far is about it
@@ -56,7 +56,7 @@ class OpenEpisode(Struct, kw_only=True, omit_defaults=True):
     record: Episode
     last_check: Check
     goal: str = ""  # the request that was being worked on when it opened
-    red: list[RedFailure] = []
+    red: list[OpenFailure] = []
     returns: dict[str, int] = {}  # by signature: how often it came back after an attempt
     changes: set[Change] = set()  # since it last failed
     tampered_files: set[str] = set()

@@ -42,7 +42,7 @@ class Patch(Struct, omit_defaults=True):
         return bool(self.edits or self.note or self.keep_results)
 
 
-class Change(Struct):
+class Rewrite(Struct):
     message: int  # its index
     removed: int = 0  # characters
     added: int = 0
@@ -52,17 +52,17 @@ def latest_edits(patches: Iterable[Patch]) -> dict[tuple[int, Part, str], Edit]:
     return {(edit.position, edit.part, edit.argument): edit for patch in patches for edit in patch.edits}
 
 
-def apply(conversation: Conversation, patches: list[Patch]) -> list[Change]:
+def apply(conversation: Conversation, patches: list[Patch]) -> list[Rewrite]:
     changes = [change for edit in latest_edits(patches).values() if (change := _edit(conversation, edit))]
     for patch in patches:
         if patch.note:
             exchange = conversation.editable(patch.position)
             conversation.add_note(exchange, patch.note)
-            changes.append(Change(exchange.answered_in, added=len(patch.note)))
+            changes.append(Rewrite(exchange.answered_in, added=len(patch.note)))
     return changes
 
 
-def _edit(conversation: Conversation, edit: Edit) -> Change | None:
+def _edit(conversation: Conversation, edit: Edit) -> Rewrite | None:
     exchange = conversation.editable(edit.position)
     index = exchange.answered_in if edit.part is Part.RESULT else exchange.asked_in
     holder = exchange.result if edit.part is Part.RESULT else conversation.messages[index]
@@ -74,4 +74,4 @@ def _edit(conversation: Conversation, edit: Edit) -> Change | None:
         conversation.set_argument(exchange, edit.argument, text)
     else:
         replace_text(holder, text)
-    return Change(index, max(0, len(original) - len(text)), max(0, len(text) - len(original)))
+    return Rewrite(index, max(0, len(original) - len(text)), max(0, len(text) - len(original)))

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import msgspec
 
+from metaygn_daemon.loop.context import World
 from metaygn_daemon.loop.stages.budget import CACHE_READ_PRICE, CACHE_WRITE_PRICE, CHARACTERS_PER_TOKEN
-from metaygn_daemon.loop.turn import World
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.proxy.conversation import Conversation, digest, encode, encode_edited
 from metaygn_daemon.proxy.dialects import Api, Messages, read_conversation
 from metaygn_daemon.proxy.faults import Faults
-from metaygn_daemon.proxy.patches import Change, Part, Patch, apply
+from metaygn_daemon.proxy.patches import Part, Patch, Rewrite, apply
 from metaygn_daemon.proxy.planning import plan
 from metaygn_daemon.proxy.standing import Caller, Standings
 from metaygn_daemon.store.proxy_turns import ProxyTurns, Totals
@@ -96,7 +96,9 @@ class Pruner:
         ]
         return sorted(patches, key=lambda patch: patch.position)
 
-    def _replay(self, conversation: Conversation, data: bytes, caller: Caller) -> tuple[Pruned, list[Change]]:
+    def _replay(
+        self, conversation: Conversation, data: bytes, caller: Caller
+    ) -> tuple[Pruned, list[Rewrite]]:
         patches, settings = self._patches(conversation, caller), self._settings.proxy
         real = [patch for patch in patches if not patch.observed]
         changes = apply(conversation, real)
@@ -118,7 +120,7 @@ def _unnamed(conversation: Conversation) -> Caller:
     return Caller(f"proxy-{digest(beginning).hex()}")
 
 
-def _totals(conversation: Conversation, size: int, changes: list[Change], decided: Patch | None) -> Totals:
+def _totals(conversation: Conversation, size: int, changes: list[Rewrite], decided: Patch | None) -> Totals:
     """Old text is priced as a cache read. New text, and whatever follows a new stub, as a cache write."""
     last_reply, exchanges = conversation.last_reply, conversation.exchanges
     touched = (

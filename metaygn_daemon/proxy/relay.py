@@ -12,7 +12,7 @@ import aiohttp
 from aiohttp import web
 from multidict import CIMultiDict
 
-from metaygn_daemon.loop.turn import World
+from metaygn_daemon.loop.context import World
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.proxy import codings
 from metaygn_daemon.proxy.dialects import CONTEXT_EDITING_BETA, Api

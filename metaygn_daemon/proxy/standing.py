@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from metaygn_daemon.coach.ladder import ALARMS
 from metaygn_daemon.loop import runner
-from metaygn_daemon.loop.turn import Facts, World
+from metaygn_daemon.loop.context import Facts, World
 from metaygn_daemon.model.events import Event, EventKind
 from metaygn_daemon.model.session import OpenEpisode, Session
 from metaygn_daemon.model.text import well_formed

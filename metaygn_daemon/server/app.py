@@ -9,6 +9,9 @@ from collections.abc import AsyncIterator
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
+from metaygn_daemon.engine.background import Background
+from metaygn_daemon.engine.engine import Engine
+from metaygn_daemon.engine.world import build_world
 from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.model.settings import Settings
 from metaygn_daemon.server import (
@@ -22,10 +25,7 @@ from metaygn_daemon.server import (
     trajectory_routes,
 )
 from metaygn_daemon.server.auth import GATE, Gate
-from metaygn_daemon.server.chores import Chores
-from metaygn_daemon.server.http import DATABASE, HOME, SETTINGS, SUPERVISOR, error_response, failure_response
-from metaygn_daemon.server.supervisor import Supervisor
-from metaygn_daemon.server.world import build_world
+from metaygn_daemon.server.http import DATABASE, ENGINE, HOME, SETTINGS, error_response, failure_response
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.recovery import Storage
 from metaygn_daemon.store.trajectories import TrajectoryLog
@@ -38,10 +38,10 @@ def build_app(home: Home, settings: Settings, storage: Storage, port: int) -> we
     app = web.Application(middlewares=[_front_door(gate)], client_max_size=MOST_BODY_BYTES)
     app[GATE] = gate
     trajectories = TrajectoryLog(connection, home, settings.trajectories) if storage.durable else None
-    supervisor = Supervisor(build_world(home, settings, connection, port), connection, trajectories)
-    supervisor.trouble = storage.trouble
-    app[HOME], app[SETTINGS], app[DATABASE], app[SUPERVISOR] = home, settings, connection, supervisor
-    app[hook_routes.CHORES], app[hook_routes.LISTENERS] = Chores(supervisor, connection), []
+    engine = Engine(build_world(home, settings, connection, port), connection, trajectories)
+    engine.trouble = storage.trouble
+    app[HOME], app[SETTINGS], app[DATABASE], app[ENGINE] = home, settings, connection, engine
+    app[hook_routes.BACKGROUND], app[hook_routes.LISTENERS] = Background(engine, connection), []
     app[control_routes.STARTED_AT] = time.time()
     for module in (hook_routes, control_routes, session_routes, trajectory_routes, learning_routes):
         app.add_routes(module.routes)
@@ -72,7 +72,7 @@ def _front_door(gate: Gate) -> Middleware:
 
 
 async def _do_chores(app: web.Application) -> AsyncIterator[None]:
-    chores = app[hook_routes.CHORES]
+    chores = app[hook_routes.BACKGROUND]
     task = asyncio.create_task(chores.run())
     yield
     task.cancel()

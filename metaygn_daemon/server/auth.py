@@ -74,29 +74,22 @@ class Gate:
 
     def refusal(self, request: web.Request) -> web.Response | None:
         headers, path = request.headers, request.path
-        host, authorization = headers.get("Host", ""), headers.get("Authorization", "")
-        if host.lower() not in self._hosts:
+        if headers.get("Host", "").lower() not in self._hosts:
             return error_response(403, "foreign_host", "The Host header must name this daemon on loopback.")
         if (origin := headers.get("Origin")) is not None and origin not in self._origins:
             return _foreign_origin()
         if path in ("/health", LAUNCH_PATH):
             return None
-        if path.startswith("/hooks/"):
-            return None if self.admits_hook(host, authorization) else _unauthorized()
-        if hmac.compare_digest(_bearer(authorization), self._token):
+        token = _bearer(headers.get("Authorization", ""))
+        if hmac.compare_digest(token, self._token):
             return None
+        if path.startswith("/hooks/"):
+            return None if hmac.compare_digest(token, self._hook_token) else _unauthorized()
         if self._cookies.admit(request, time.time()):
             return self._refusal_of_browser(request)
         if path == "/" and "text/html" in headers.get("Accept", ""):
             return locked_page("This browser is not signed in.")
         return _unauthorized()
-
-    def admits_hook(self, host: str, authorization: str) -> bool:
-        """For a request that names no Origin, or ours."""
-        token = _bearer(authorization)
-        return host.lower() in self._hosts and (
-            hmac.compare_digest(token, self._hook_token) or hmac.compare_digest(token, self._token)
-        )
 
     def _refusal_of_browser(self, request: web.Request) -> web.Response | None:
         """Another port counts as the same site, and its pages send no Origin when they embed a URL."""

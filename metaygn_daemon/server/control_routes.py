@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from metaygn_daemon import __version__
 from metaygn_daemon.model.errors import MetaygnError
-from metaygn_daemon.server.hook_routes import CHORES
-from metaygn_daemon.server.http import DATABASE, SUPERVISOR, body_as, json_response
+from metaygn_daemon.server.hook_routes import BACKGROUND
+from metaygn_daemon.server.http import DATABASE, ENGINE, body_as, json_response
 from metaygn_daemon.store import removal
 
 STARTED_AT = web.AppKey("started_at", float)
@@ -37,19 +37,19 @@ async def health(_: web.Request) -> web.Response:
 
 @routes.get("/api/status")
 async def status(request: web.Request) -> web.Response:
-    supervisor = request.app[SUPERVISOR]
+    engine = request.app[ENGINE]
     query = "SELECT count(*), max(last_seen) FROM sessions WHERE NOT demo"
     sessions, last_event_at = request.app[DATABASE].execute(query).fetchone()
     return json_response(
         {
             "version": __version__,
             "pid": os.getpid(),
-            "port": supervisor.world.own_port,
+            "port": engine.world.own_port,
             "started_at": request.app[STARTED_AT],
             "sessions": sessions,
             "last_event_at": last_event_at,
-            "stage_faults": dict(supervisor.stage_faults),
-            "storage_fault": supervisor.storage_fault or supervisor.trouble or None,
+            "stage_faults": dict(engine.stage_faults),
+            "storage_fault": engine.storage_fault or engine.trouble or None,
         }
     )
 
@@ -57,15 +57,15 @@ async def status(request: web.Request) -> web.Response:
 @routes.post("/api/guard/allow-once")
 async def allow_once(request: web.Request) -> web.Response:
     code = (await body_as(request, AllowOnce)).code
-    return json_response(request.app[SUPERVISOR].history.allow_once(code, time.time()))
+    return json_response(request.app[ENGINE].history.allow_once(code, time.time()))
 
 
 @routes.post("/api/forget")
 async def forget(request: web.Request) -> web.Response:
     what, app = await body_as(request, Forget), request.app
-    connection, trajectories = app[DATABASE], app[SUPERVISOR].trajectories
+    connection, trajectories = app[DATABASE], app[ENGINE].trajectories
     if trajectories is None:
-        raise MetaygnError(f"MetaYGN cannot forget anything, because {app[SUPERVISOR].trouble}.")
+        raise MetaygnError(f"MetaYGN cannot forget anything, because {app[ENGINE].trouble}.")
     erased = (
         trajectories.erase_project(what.project)
         if what.project
@@ -73,6 +73,6 @@ async def forget(request: web.Request) -> web.Response:
     )
     session_ids = removal.find_sessions(connection, what.session_id, what.project)
     for session_id in session_ids:
-        await app[CHORES].remove_events(session_id)
+        await app[BACKGROUND].remove_events(session_id)
     removal.remove_traces(connection, {*session_ids, what.session_id}, what.project)
     return json_response({"sessions": len(session_ids), "trajectories": erased.records})

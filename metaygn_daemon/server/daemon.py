@@ -2,33 +2,30 @@
 
 import asyncio
 import errno
-import fcntl
 import gc
 import os
 import signal
 import socket
-import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
-from typing import cast
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 import structlog
 import uvloop
 from aiohttp import web
 
 from metaygn_daemon import __version__
+from metaygn_daemon.engine.logs import log_to
 from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.server import systemd
 from metaygn_daemon.server.app import build_app
-from metaygn_daemon.server.logs import log_to
-from metaygn_daemon.server.shortcut import Shortcut
 from metaygn_daemon.store.home import Home, private_folder, write_private
+from metaygn_daemon.store.locks import FileLock
 from metaygn_daemon.store.recovery import open_storage
 from metaygn_daemon.store.settings_file import load_settings
 
 log = structlog.get_logger()
 
-LOCK_TRIES = 10  # a command that only looks for the daemon holds the lock for an instant
+LOCK_SECONDS = 0.2  # a command that only looks for the daemon holds the lock for an instant
 SHUTDOWN_SECONDS = 3
 OBJECTS_BETWEEN_COLLECTIONS = 5000  # one proxied request holds more than the default of 700
 
@@ -71,8 +68,7 @@ async def _run(app: web.Application, listener: socket.socket, ready: Callable[[]
         loop.add_signal_handler(number, stopping.set)
     runner = web.AppRunner(app, access_log=None, auto_decompress=False, shutdown_timeout=SHUTDOWN_SECONDS)
     await runner.setup()
-    shortcut = Shortcut(app, cast(web.Server, runner.server))
-    server = await loop.create_server(shortcut, sock=listener, backlog=256)
+    await web.SockSite(runner, listener, backlog=256).start()
     watchdog = asyncio.create_task(systemd.feed_watchdog())
     try:
         gc.freeze()  # what start-up made lives for good, so no collection on a hook's time need walk it
@@ -81,8 +77,6 @@ async def _run(app: web.Application, listener: socket.socket, ready: Callable[[]
         await stopping.wait()
     finally:
         systemd.notify("STOPPING=1")
-        server.close()
-        await shortcut.close(SHUTDOWN_SECONDS)
         await runner.cleanup()
         watchdog.cancel()
 
@@ -90,20 +84,16 @@ async def _run(app: web.Application, listener: socket.socket, ready: Callable[[]
 @contextmanager
 def only_instance(home: Home) -> Iterator[None]:
     private_folder(home.data)
-    with open(os.open(home.lock_file, os.O_RDONLY | os.O_CREAT, 0o600), "rb") as lock:
-        for _ in range(LOCK_TRIES):
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                time.sleep(0.02)
-        else:
-            raise MetaygnError(f"a daemon is already running for {home.data}. `metaygn stop` ends it.")
-        _withdraw_address(home)
+    with ExitStack() as stack:
         try:
-            yield
-        finally:
-            _withdraw_address(home)
+            stack.enter_context(FileLock(home.lock_file, LOCK_SECONDS))
+        except BlockingIOError:
+            raise MetaygnError(
+                f"a daemon is already running for {home.data}. `metaygn stop` ends it."
+            ) from None
+        _withdraw_address(home)
+        stack.callback(_withdraw_address, home)
+        yield
 
 
 def _withdraw_address(home: Home) -> None:

@@ -9,19 +9,19 @@ import msgspec
 import structlog
 from aiohttp import web
 
+from metaygn_daemon.engine.engine import Engine
 from metaygn_daemon.model.errors import BadInputError, MetaygnError
 from metaygn_daemon.model.payloads import parse_json
 from metaygn_daemon.model.settings import Settings
-from metaygn_daemon.server.supervisor import Supervisor
+from metaygn_daemon.reports.overview import snapshot
 from metaygn_daemon.store.home import Home
-from metaygn_daemon.store.overview import snapshot
 
 log = structlog.get_logger()
 
 HOME = web.AppKey("home", Home)
 SETTINGS = web.AppKey("settings", Settings)
 DATABASE = web.AppKey("database", sqlite3.Connection)  # for the event loop's thread only
-SUPERVISOR = web.AppKey("supervisor", Supervisor)
+ENGINE = web.AppKey("engine", Engine)
 
 BODY_SECONDS = 30
 

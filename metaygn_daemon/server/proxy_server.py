@@ -13,7 +13,7 @@ import structlog
 from aiohttp import web
 
 from metaygn_daemon.model.errors import MetaygnError
-from metaygn_daemon.server.http import DATABASE, SETTINGS, SUPERVISOR, json_response
+from metaygn_daemon.server.http import DATABASE, ENGINE, SETTINGS, json_response
 from metaygn_daemon.store.proxy_turns import ProxyTurns
 
 if TYPE_CHECKING:
@@ -71,9 +71,9 @@ class _ProxyServer:
     def _build(self, app: web.Application) -> "Relay | None":
         from metaygn_daemon.proxy.relay import Relay  # only those who turn it on pay for it
 
-        supervisor = app[SUPERVISOR]
+        engine = app[ENGINE]
         try:
-            return Relay(supervisor.world, app[DATABASE], supervisor.journal.find)
+            return Relay(engine.world, app[DATABASE], engine.journal.find)
         except MetaygnError as error:
             self._cannot_start(str(error))
             return None
@@ -101,7 +101,7 @@ class _ProxyServer:
     async def _sweep(self) -> None:
         """Also while the proxy is off, so that what it stored does not stay for ever."""
         while True:
-            with contextlib.suppress(sqlite3.Error):  # the supervisor reports a database that cannot be used
+            with contextlib.suppress(sqlite3.Error):  # the engine reports a database that cannot be used
                 self._turns.expire(time.time(), self._retention_days)
             await asyncio.sleep(SECONDS_BETWEEN_SWEEPS)
 

@@ -11,12 +11,12 @@ from metaygn_daemon.coach import calibration, fatigue
 from metaygn_daemon.loop.recap import full_ledger
 from metaygn_daemon.model.errors import NotFoundError
 from metaygn_daemon.model.session import Session
-from metaygn_daemon.server.http import DATABASE, SUPERVISOR, json_response, query_as, read
+from metaygn_daemon.reports.overview import session_ids_starting
+from metaygn_daemon.reports.session_status import standing
+from metaygn_daemon.server.http import DATABASE, ENGINE, json_response, query_as, read
 from metaygn_daemon.store.history import StoredHistory
 from metaygn_daemon.store.journal import Journal
 from metaygn_daemon.store.learning import Learning
-from metaygn_daemon.store.overview import session_ids_starting
-from metaygn_daemon.store.overview_standing import standing
 
 routes = web.RouteTableDef()
 
@@ -55,14 +55,14 @@ async def list_sessions(request: web.Request) -> web.Response:
 
 @routes.get("/api/sessions/{session_id:[^/]+}")
 async def show_session(request: web.Request) -> web.Response:
-    session = request.app[SUPERVISOR].journal.get(request.match_info["session_id"])
+    session = request.app[ENGINE].journal.get(request.match_info["session_id"])
     return json_response(describe(session, request.app[DATABASE]))
 
 
 @routes.get("/api/sessions/{session_id:[^/]+}/events")
 async def list_events(request: web.Request) -> web.Response:
     page = query_as(request, Page)
-    session = request.app[SUPERVISOR].journal.get(request.match_info["session_id"])
+    session = request.app[ENGINE].journal.get(request.match_info["session_id"])
     events = await read(request, lambda db: Journal(db).events(session.id, page.limit + 1, page.cursor))
     return json_response(
         {"events": events[-page.limit :], "next": str(events[1].id) if len(events) > page.limit else None}
@@ -71,7 +71,7 @@ async def list_events(request: web.Request) -> web.Response:
 
 @routes.get("/api/ledger")
 async def show_ledger(request: web.Request) -> web.Response:
-    query, journal = query_as(request, LedgerQuery), request.app[SUPERVISOR].journal
+    query, journal = query_as(request, LedgerQuery), request.app[ENGINE].journal
     if (session := journal.find(query.session_id) or journal.latest_in(query.project)) is None:
         raise NotFoundError("MetaYGN has seen no session here. Check the hooks with `metaygn doctor`.")
     return json_response({"session_id": session.id, "text": full_ledger(session)})

@@ -9,14 +9,14 @@ from typing import Annotated, TypeVar
 from aiohttp import web
 from msgspec import Meta, Struct
 
-from metaygn_daemon.evidence.entries import Json
-from metaygn_daemon.evidence.verifier import Report
 from metaygn_daemon.model.episodes import Ending
+from metaygn_daemon.reports.trajectories import list_records, record_line
 from metaygn_daemon.server.http import DATABASE, HOME, SETTINGS, json_response, query_as
 from metaygn_daemon.store.database import open_database
 from metaygn_daemon.store.trajectories import TrajectoryLog, open_trajectories
-from metaygn_daemon.store.trajectory_browse import list_records, record_line
 from metaygn_daemon.store.trajectory_export import Export, Filter, Format, verify_log
+from metaygn_daemon.trajectories.entries import Json
+from metaygn_daemon.trajectories.verifier import Report
 
 routes = web.RouteTableDef()
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from metaygn_daemon.model.events import FileEdit, Place
 from metaygn_daemon.shell.findings import Findings, allowance_for
 from metaygn_daemon.shell.python_code import read_python
-from metaygn_daemon.shell.scope import Scope, Wiring
+from metaygn_daemon.shell.scope import ShellState, Wiring
 from metaygn_daemon.shell.script import Action, Command, Effect, Script
 from metaygn_daemon.shell.walker import Walker
 
@@ -31,8 +31,8 @@ def python_writes(source: str, place: Place) -> tuple[FileEdit, ...]:
     return findings.script().edits
 
 
-def _start(source: str, place: Place) -> tuple[Findings, Scope]:
-    scope = Scope(place.cwd, place.home, {"CLAUDE_PROJECT_DIR": place.project})
+def _start(source: str, place: Place) -> tuple[Findings, ShellState]:
+    scope = ShellState(place.cwd, place.home, {"CLAUDE_PROJECT_DIR": place.project})
     return Findings(allowance_for(source)), scope
 
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from metaygn_daemon.model.events import EditKind, FileEdit
-from metaygn_daemon.shell.scope import NOTHING, Scope, Stream
+from metaygn_daemon.shell.scope import NOTHING, ShellState, Stream
 from metaygn_daemon.shell.script import Action, Command, Effect, Script
 
 _EDIT_KINDS = {
@@ -61,7 +61,7 @@ class Findings(Struct):
         if self.allowance < 0:
             raise TooIntricateError("it expands to too many steps")
 
-    def add(self, effect: Effect, scope: Scope, origins: tuple[str, ...] = ()) -> None:
+    def add(self, effect: Effect, scope: ShellState, origins: tuple[str, ...] = ()) -> None:
         if not effect.path:
             return
         remote = effect.remote or scope.remote
@@ -95,7 +95,7 @@ class Findings(Struct):
             if effect.action is Action.READ:
                 self.effects[index] = replace(effect, action=action)
 
-    def written(self, path: str, scope: Scope) -> Stream:
+    def written(self, path: str, scope: ShellState) -> Stream:
         return self.files.get(scope.resolve(path), NOTHING)
 
     def script(self) -> Script:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from metaygn_daemon.shell.effects import effects_of, in_place
+from metaygn_daemon.shell.file_commands import effects_of, in_place
 from metaygn_daemon.shell.find_command import Search, search_of
 from metaygn_daemon.shell.findings import STEP, Findings
 from metaygn_daemon.shell.interpreters import Language, Source, interpreter_of, source_of
@@ -14,7 +14,7 @@ from metaygn_daemon.shell.other_code import read_other_code
 from metaygn_daemon.shell.outputs import output_of
 from metaygn_daemon.shell.paths import name_of
 from metaygn_daemon.shell.python_code import read_python
-from metaygn_daemon.shell.scope import NOTHING, Scope, Stream, Wiring
+from metaygn_daemon.shell.scope import NOTHING, ShellState, Stream, Wiring
 from metaygn_daemon.shell.script import Action, Command, Effect
 from metaygn_daemon.shell.wrappers import Inner, shell, unwrap
 
@@ -26,11 +26,11 @@ class Launcher:
     """`run_shell` is the way back into the shell, for `sh -c` and for commands that inline code starts."""
 
     def __init__(
-        self, findings: Findings, project: str, run_shell: Callable[[str, Scope, Wiring], Stream]
+        self, findings: Findings, project: str, run_shell: Callable[[str, ShellState, Wiring], Stream]
     ) -> None:
         self._findings, self._project, self._run_shell = findings, project, run_shell
 
-    def launch(self, argv: list[str], scope: Scope, wiring: Wiring) -> Stream:
+    def launch(self, argv: list[str], scope: ShellState, wiring: Wiring) -> Stream:
         self._findings.spend(STEP // 8 * len(argv) + len(wiring.stdin.text or "") // 16)
         while inner := unwrap(name_of(argv[0]), argv[1:]):
             self._findings.spend(len(argv))
@@ -57,7 +57,7 @@ class Launcher:
             return NOTHING
         return output_of(argv, wiring.stdin, scope, self._project, self._findings.files)
 
-    def record(self, argv: list[str], scope: Scope, wiring: Wiring, code: Stream = NOTHING) -> None:
+    def record(self, argv: list[str], scope: ShellState, wiring: Wiring, code: Stream = NOTHING) -> None:
         command = Command(
             program=name_of(argv[0]),
             argv=tuple(argv),
@@ -74,7 +74,7 @@ class Launcher:
         )
         self._findings.commands.append((command, wiring.piped_to))
 
-    def interpret(self, source: Source, argv: list[str], scope: Scope, wiring: Wiring) -> Stream:
+    def interpret(self, source: Source, argv: list[str], scope: ShellState, wiring: Wiring) -> Stream:
         code = wiring.stdin
         if source.code is not None:
             code = Stream(source.code, True, _producers(source.code))
@@ -99,7 +99,7 @@ class Launcher:
             self._run_code(source.language, code.text, scope)
         return Stream(None, False, (*wiring.stdin.origins[-8:], name_of(argv[0])))
 
-    def _run_code(self, language: Language, code: str, scope: Scope) -> None:
+    def _run_code(self, language: Language, code: str, scope: ShellState) -> None:
         self._findings.spend(len(code))
         if language is Language.PYTHON:
             deeds = read_python(code, scope.home)
@@ -110,14 +110,14 @@ class Launcher:
         for command in deeds.commands:
             self._run_shell(command, scope.fork(), Wiring(decides_status=False))
 
-    def _apply(self, program: str, arguments: list[str], scope: Scope, stdin: Stream) -> None:
+    def _apply(self, program: str, arguments: list[str], scope: ShellState, stdin: Stream) -> None:
         def contents(path: str | None) -> str | None:
             return (stdin if path is None else self._findings.written(path, scope)).literal
 
         for effect in effects_of(program, arguments, contents):
             self._findings.add(effect, scope, (*stdin.origins, program))
 
-    def _find(self, search: Search, scope: Scope, wiring: Wiring) -> None:
+    def _find(self, search: Search, scope: ShellState, wiring: Wiring) -> None:
         if search.only_empty:
             return
         for path in search.matches if search.deletes else ():
@@ -125,7 +125,7 @@ class Launcher:
         for command in filter(None, search.commands):
             self._for_each(command, "{}", search.matches, scope, replace(wiring, stdin=Stream()))
 
-    def _xargs(self, arguments: list[str], scope: Scope, wiring: Wiring) -> Stream:
+    def _xargs(self, arguments: list[str], scope: ShellState, wiring: Wiring) -> Stream:
         options = Options(arguments, _XARGS_VALUED, in_order=True)
         command = options.operands or ["echo"]
         items = (wiring.stdin.text or "").replace("\0", " ").split()
@@ -142,7 +142,7 @@ class Launcher:
         return self.launch(command + items, scope.fork(), wiring)
 
     def _for_each(
-        self, command: list[str], marker: str, items: list[str], scope: Scope, wiring: Wiring
+        self, command: list[str], marker: str, items: list[str], scope: ShellState, wiring: Wiring
     ) -> Stream:
         output = Stream()
         for item in items:
@@ -157,7 +157,7 @@ def _producers(code: str) -> tuple[str, ...]:
     return (found[1],) if found else ()
 
 
-def _child_shell(source: Source, scope: Scope, wiring: Wiring) -> Scope:
+def _child_shell(source: Source, scope: ShellState, wiring: Wiring) -> ShellState:
     child = scope.fork()
     child.errexit, child.pipefail = source.options.has("-e"), "pipefail" in source.options.values("-o")
     child.variables.update(assignment.partition("=")[::2] for assignment in wiring.assignments)
@@ -166,10 +166,10 @@ def _child_shell(source: Source, scope: Scope, wiring: Wiring) -> Scope:
     return child
 
 
-def _scope_of(inner: Inner, outer: Scope) -> Scope:
+def _scope_of(inner: Inner, outer: ShellState) -> ShellState:
     if not inner.remote and inner.folder is None:
         return outer
-    scope = Scope(None, outer.home, remote=True) if inner.remote else outer.fork()
+    scope = ShellState(None, outer.home, remote=True) if inner.remote else outer.fork()
     if inner.volumes is not None:
         mounts = [volume.split(":") for volume in inner.volumes if ":" in volume]
         scope.mounts = tuple(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from metaygn_daemon.shell.script import Action, Effect
 
 
-class Deeds(NamedTuple):
+class CallEffects(NamedTuple):
     effects: list[Effect]  # with paths as the code spells them
     commands: list[str]  # shell code that it starts
 
@@ -44,9 +44,9 @@ class _Token(NamedTuple):
     text: str
 
 
-def read_other_code(source: str, home: str, *, backticks_run: bool = False) -> Deeds:
+def read_other_code(source: str, home: str, *, backticks_run: bool = False) -> CallEffects:
     tokens = [_Token(found.lastgroup, found[0]) for found in _TOKEN.finditer(source) if found.lastgroup]
-    deeds, variables = Deeds([], []), dict[str, str]()
+    deeds, variables = CallEffects([], []), dict[str, str]()
     names = {token.text.strip("'\"").removeprefix("node:") for token in tokens}
     for index, (kind, text) in enumerate(tokens):
         if text.startswith("`") and (backticks_run or tokens[index - 1].text == "$"):  # Bun.$`...`

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from metaygn_daemon.shell.find_command import search_of
 from metaygn_daemon.shell.options import Options
 from metaygn_daemon.shell.paths import UNKNOWN_FOLDER, is_glob, name_of
-from metaygn_daemon.shell.scope import Scope, Stream
+from metaygn_daemon.shell.scope import ShellState, Stream
 from metaygn_daemon.shell.words import unescape
 
 SOME_NAME = "?*"  # stands for names that were picked from a listing, where a star would stand for all
@@ -24,7 +24,7 @@ _FOLDER_QUERIES: dict[tuple[str, ...], str] = {
 
 
 def output_of(
-    argv: list[str], stdin: Stream, scope: Scope, project: str, files: Mapping[str, Stream]
+    argv: list[str], stdin: Stream, scope: ShellState, project: str, files: Mapping[str, Stream]
 ) -> Stream:
     program, arguments = name_of(argv[0]), argv[1:]
     origins = (*stdin.origins[-8:], program)
@@ -37,7 +37,7 @@ def output_of(
     return Stream(_likeness(program, arguments, stdin, scope), False, origins)
 
 
-def _exact(program: str, arguments: list[str], stdin: Stream, scope: Scope, project: str) -> str | None:
+def _exact(program: str, arguments: list[str], stdin: Stream, scope: ShellState, project: str) -> str | None:
     match program, arguments:
         case "echo", ["-e" | "-ne" | "-en", *words]:
             return unescape(" ".join(words)) + "\n"
@@ -63,7 +63,7 @@ def _exact(program: str, arguments: list[str], stdin: Stream, scope: Scope, proj
     return None
 
 
-def _likeness(program: str, arguments: list[str], stdin: Stream, scope: Scope) -> str | None:
+def _likeness(program: str, arguments: list[str], stdin: Stream, scope: ShellState) -> str | None:
     """Paths or globs that stand for the files that a command would name."""
     if folder := _FOLDER_QUERIES.get((program, *arguments)):
         return f"{scope.home}/{folder}"

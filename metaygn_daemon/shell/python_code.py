@@ -6,7 +6,7 @@ import shlex
 import warnings
 
 from metaygn_daemon.model.text import well_formed
-from metaygn_daemon.shell.other_code import Deeds, read_other_code
+from metaygn_daemon.shell.other_code import CallEffects, read_other_code
 from metaygn_daemon.shell.script import Action, Effect
 
 UNKNOWN = "${…}"
@@ -33,9 +33,9 @@ _JOINS = frozenset({"Path", "PurePath", "PosixPath", "joinpath"})
 _TEMPORARY = frozenset({"mkdtemp", "mktemp", "TemporaryDirectory", "NamedTemporaryFile"})
 
 
-def read_python(source: str, home: str) -> Deeds:
+def read_python(source: str, home: str) -> CallEffects:
     if not _WORTH_PARSING.search(source):
-        return Deeds([], [])
+        return CallEffects([], [])
     if len(source) > LONGEST_PARSED:
         return read_other_code(source, home)
     try:
@@ -60,7 +60,7 @@ class _Reader:
         self._replaced: list[tuple[str, str]] = []
         self._written: dict[str, str] = {}
 
-    def deeds(self) -> Deeds:
+    def deeds(self) -> CallEffects:
         """A file that is read and then written is being edited, most often by `text.replace(old, new)`."""
         read = {effect.path for effect in self._effects if effect.action is Action.READ}
         old, new = ("\n".join(pair[side] for pair in self._replaced) or None for side in (0, 1))
@@ -70,7 +70,7 @@ class _Reader:
             else Effect(effect.action, effect.path, effect.recursive, new=self._written.get(effect.path))
             for effect in self._effects
         ]
-        return Deeds(effects, self._commands)
+        return CallEffects(effects, self._commands)
 
     def block(self, statements: list[ast.stmt]) -> None:
         for statement in statements:

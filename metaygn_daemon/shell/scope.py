@@ -52,7 +52,7 @@ class Wiring(Struct, frozen=True):
         return self.captured or bool(self.piped_to) or self.output_file is not None
 
 
-class Scope(Struct):
+class ShellState(Struct):
     cwd: str | None
     home: str
     variables: dict[str, str] = {}

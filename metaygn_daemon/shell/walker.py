@@ -12,7 +12,7 @@ from metaygn_daemon.shell.launcher import Launcher
 from metaygn_daemon.shell.options import Options
 from metaygn_daemon.shell.paths import name_of
 from metaygn_daemon.shell.reading import hides_values
-from metaygn_daemon.shell.scope import WORD_BREAK, Scope, Stream, Wiring, joined
+from metaygn_daemon.shell.scope import WORD_BREAK, ShellState, Stream, Wiring, joined
 from metaygn_daemon.shell.script import Action, Effect
 from metaygn_daemon.shell.syntax import (
     REDIRECTS,
@@ -48,7 +48,7 @@ class Walker:
         self._functions: dict[str, tuple[Node, dict[str, Heredoc]]] = {}
         self._depth = 0
 
-    def run(self, source: str, scope: Scope, wiring: Wiring) -> Stream:
+    def run(self, source: str, scope: ShellState, wiring: Wiring) -> Stream:
         if self._depth > DEEPEST_NESTING:
             raise TooIntricateError(f"it nests more than {DEEPEST_NESTING} shells")
         self._findings.spend(len(source) // 4)
@@ -60,7 +60,7 @@ class Walker:
             return Stream()
         return self._enter(root, heredocs, scope, wiring)
 
-    def _enter(self, node: Node, heredocs: dict[str, Heredoc], scope: Scope, wiring: Wiring) -> Stream:
+    def _enter(self, node: Node, heredocs: dict[str, Heredoc], scope: ShellState, wiring: Wiring) -> Stream:
         outer, self._heredocs = self._heredocs, heredocs
         self._depth += 1
         output = self._sequence(node.children, scope, wiring)
@@ -68,7 +68,7 @@ class Walker:
         self._heredocs = outer
         return output
 
-    def _sequence(self, nodes: list[Node], scope: Scope, wiring: Wiring) -> Stream:
+    def _sequence(self, nodes: list[Node], scope: ShellState, wiring: Wiring) -> Stream:
         if len(nodes) == 1 and nodes[0].type == "command":  # the usual case, with no status to share out
             output = self._stage(Stage(nodes[0]), scope, wiring)
             return output if output.origins else joined([])
@@ -83,7 +83,7 @@ class Walker:
                 outputs.append(output)
         return outputs[0] if len(outputs) == 1 else joined(outputs)
 
-    def _pipeline(self, pipeline: Pipeline, scope: Scope, wiring: Wiring) -> Stream:
+    def _pipeline(self, pipeline: Pipeline, scope: ShellState, wiring: Wiring) -> Stream:
         *early, last = pipeline.stages
         if not early:
             return self._stage(last, scope, wiring)
@@ -108,7 +108,7 @@ class Walker:
             followers.append(later)
         return stream
 
-    def _stage(self, stage: Stage, scope: Scope, wiring: Wiring) -> Stream:
+    def _stage(self, stage: Stage, scope: ShellState, wiring: Wiring) -> Stream:
         self._findings.spend(STEP + len(scope.variables) // 16)
         node, redirects = stage.node, list(stage.redirects)
         simple = node is None or node.type in _SIMPLE
@@ -130,7 +130,7 @@ class Walker:
             self._findings.add(Effect(action, path, new=text), scope, output.origins)
         return Stream() if any(takes_output for *_, takes_output in targets) else output
 
-    def _words(self, node: Node, scope: Scope, redirects: list[Node]) -> tuple[list[str], list[str]]:
+    def _words(self, node: Node, scope: ShellState, redirects: list[Node]) -> tuple[list[str], list[str]]:
         argv: list[str] = []
         assignments: list[str] = []
         for child in node.children:
@@ -145,7 +145,7 @@ class Walker:
                 argv += self._expander.words(child, scope)
         return argv, assignments
 
-    def _assignment(self, node: Node, scope: Scope) -> str:
+    def _assignment(self, node: Node, scope: ShellState) -> str:
         name, operator, *rest = node.children
         first_effect = len(self._findings.effects)
         value = "".join(self._expander.text(part, scope) for part in rest)
@@ -159,7 +159,7 @@ class Walker:
     def _redirect(
         self,
         node: Node,
-        scope: Scope,
+        scope: ShellState,
         wiring: Wiring,
         argv: list[str],
         targets: list[tuple[Action, str, bool]],
@@ -182,7 +182,7 @@ class Walker:
             targets.append((Action.APPEND if ">>" in operator else Action.WRITE, path, takes_output))
         return replace(wiring, output_file=path) if takes_output else wiring
 
-    def _input(self, target: str, scope: Scope, argv: list[str]) -> Stream:
+    def _input(self, target: str, scope: ShellState, argv: list[str]) -> Stream:
         if target.startswith(MARKER):
             body, expands = self._heredocs.get(target, ("", False))
             self._findings.spend(len(body) // 4)
@@ -192,7 +192,7 @@ class Walker:
         self._findings.add(Effect(_fate_of_input(argv) if argv else Action.READ, target), scope)
         return self._findings.written(target, scope)
 
-    def _simple(self, argv: list[str], scope: Scope, wiring: Wiring) -> Stream:
+    def _simple(self, argv: list[str], scope: ShellState, wiring: Wiring) -> Stream:
         while argv[0] in ("builtin", "command", "time") and len(argv) > 1 and not argv[1].startswith("-"):
             argv = argv[1:]
         name, arguments = argv[0], argv[1:]
@@ -218,7 +218,7 @@ class Walker:
             return Stream()
         return self._launcher.launch(argv, scope, wiring)
 
-    def _compound(self, node: Node, scope: Scope, wiring: Wiring) -> Stream:
+    def _compound(self, node: Node, scope: ShellState, wiring: Wiring) -> Stream:
         kind = node.type
         if kind == "variable_assignment":
             assign(self._assignment(node, scope), scope)
@@ -241,14 +241,14 @@ class Walker:
             self._expander.text(node, scope)
         return Stream()
 
-    def _define(self, node: Node, scope: Scope) -> None:
+    def _define(self, node: Node, scope: ShellState) -> None:
         """The body is read at once too, since the function may be called in ways that cannot be followed."""
         name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
         if name and body:
             self._enter(body, self._heredocs, scope.fork(), _ASIDE)
             self._functions[text_of(name)] = (body, self._heredocs)
 
-    def _loop(self, node: Node, scope: Scope, wiring: Wiring) -> Stream:
+    def _loop(self, node: Node, scope: ShellState, wiring: Wiring) -> Stream:
         variable, body = node.child_by_field_name("variable"), node.child_by_field_name("body")
         if not (variable and body):
             return Stream()
@@ -265,7 +265,7 @@ class Walker:
             outputs.append(self._sequence(body.children, scope, wiring))
         return joined(outputs)
 
-    def _each_line(self, node: Node, scope: Scope, wiring: Wiring) -> Stream:
+    def _each_line(self, node: Node, scope: ShellState, wiring: Wiring) -> Stream:
         """`while read` over known input."""
         outputs = []
         for line in (wiring.stdin.text or "").splitlines():
@@ -274,7 +274,7 @@ class Walker:
             outputs.append(self._sequence(node.children, scope, one))
         return joined(outputs)
 
-    def _substitute(self, node: Node, scope: Scope) -> str:
+    def _substitute(self, node: Node, scope: ShellState) -> str:
         children = node.children
         if len(children) == 3 and children[1].type == "file_redirect":  # $(< file)
             self._redirect(children[1], scope, Wiring(), ["cat"], [])
@@ -286,7 +286,7 @@ class Walker:
         self._findings.files[path] = output
         return path
 
-    def _printed(self, code: str, scope: Scope) -> str:
+    def _printed(self, code: str, scope: ShellState) -> str:
         return _as_word(self.run(code, scope.fork(), _SUBSTITUTED))
 
 

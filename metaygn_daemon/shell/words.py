@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from tree_sitter import Node
 
-from metaygn_daemon.shell.scope import WORD_BREAK, Scope
+from metaygn_daemon.shell.scope import WORD_BREAK, ShellState
 from metaygn_daemon.shell.syntax import decoded, text_of
 
 MOST_BRACE_WORDS = 64
@@ -36,7 +36,7 @@ def unescape(text: str) -> str:
     return _C_ESCAPE.sub(character, text)
 
 
-def expand_text(text: str, scope: Scope, run: Callable[[str], str], spend: Callable[[int], None]) -> str:
+def expand_text(text: str, scope: ShellState, run: Callable[[str], str], spend: Callable[[int], None]) -> str:
     """The body of a heredoc whose delimiter is not quoted."""
 
     def value(found: re.Match[str]) -> str:
@@ -55,10 +55,10 @@ def expand_text(text: str, scope: Scope, run: Callable[[str], str], spend: Calla
 class Expander:
     """`substitute` runs a command or process substitution and returns what stands for its output."""
 
-    def __init__(self, substitute: Callable[[Node, Scope], str], spend: Callable[[int], None]) -> None:
+    def __init__(self, substitute: Callable[[Node, ShellState], str], spend: Callable[[int], None]) -> None:
         self._substitute, self._spend = substitute, spend
 
-    def words(self, node: Node, scope: Scope) -> list[str]:
+    def words(self, node: Node, scope: ShellState) -> list[str]:
         if node.type in _BARE and _LITERAL.fullmatch(source := node.text or b""):
             return [source.decode()]
         text = self._expand(node, scope, split=True)
@@ -68,11 +68,11 @@ class Expander:
             self._spend(sum(map(len, words)))
         return words
 
-    def text(self, node: Node, scope: Scope) -> str:
+    def text(self, node: Node, scope: ShellState) -> str:
         """Without word splitting, as on the right of an assignment."""
         return self._expand(node, scope, split=False)
 
-    def _expand(self, node: Node, scope: Scope, *, split: bool) -> str:
+    def _expand(self, node: Node, scope: ShellState, *, split: bool) -> str:
         match node.type:
             case "word" | "number":
                 text = text_of(node)
@@ -105,7 +105,7 @@ class Expander:
         self._spend(len(value))
         return (WORD_BREAK.join(value.split()) or WORD_BREAK) if split else value
 
-    def _string(self, node: Node, scope: Scope) -> str:
+    def _string(self, node: Node, scope: ShellState) -> str:
         source, offset = node.text or b"", node.start_byte
         pieces, position = [], 1
         for part in node.named_children:
@@ -116,7 +116,7 @@ class Expander:
                 position = part.end_byte - offset
         return "".join(pieces) + _unquoted(source[position:-1])
 
-    def _variable(self, node: Node, scope: Scope) -> str:
+    def _variable(self, node: Node, scope: ShellState) -> str:
         text = text_of(node).lstrip()
         if node.type == "simple_expansion":
             value = scope.lookup(text[1:])
@@ -151,7 +151,7 @@ def _unquoted(source: bytes) -> str:
     return _QUOTED_ESCAPE.sub(r"\1", text) if "\\" in text else text
 
 
-def _with_home(word: str, scope: Scope) -> str:
+def _with_home(word: str, scope: ShellState) -> str:
     user, slash, rest = word[1:].partition("/")
     if not user:
         return scope.variables.get("HOME", scope.home) + slash + rest

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from metaygn_daemon.evidence.signing import Handover, Hash, Signer
 from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.model.text import decode_file
 from metaygn_daemon.store.home import Home, write_private
+from metaygn_daemon.trajectories.signing import Handover, Hash, Signer
 
 
 class _KeyFile(Struct, frozen=True):

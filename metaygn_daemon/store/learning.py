@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 import msgspec
 from msgspec import Struct, structs
 
-from metaygn_daemon.coach.effects import Experiment, Rate
 from metaygn_daemon.coach.evolver import Population
+from metaygn_daemon.coach.statistics import Experiment, Rate
 from metaygn_daemon.model.learning import Arm, SkillRun, Trial
 from metaygn_daemon.model.verdicts import Vector
 from metaygn_daemon.store.database import transaction

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import orjson
 
-from metaygn_daemon.evidence import entries, merkle
-from metaygn_daemon.evidence.checkpoints import Checkpoint
-from metaygn_daemon.evidence.entries import Json
-from metaygn_daemon.evidence.signing import Signer
 from metaygn_daemon.store.keys import Keyring
+from metaygn_daemon.trajectories import entries, merkle
+from metaygn_daemon.trajectories.checkpoints import Checkpoint
+from metaygn_daemon.trajectories.entries import Json
+from metaygn_daemon.trajectories.signing import Signer
 
 SEGMENT_LINES = 250  # about 10 MB of real work, which is quickly written again after a crash or an erasure
 _PAGE = 8

@@ -12,9 +12,6 @@ from typing import NamedTuple
 import msgspec
 import structlog
 
-from metaygn_daemon.evidence import records
-from metaygn_daemon.evidence.entries import Json
-from metaygn_daemon.evidence.signing import Signer, fingerprint
 from metaygn_daemon.model.episodes import Episode, TaskOutcome
 from metaygn_daemon.model.errors import MetaygnError, NotFoundError
 from metaygn_daemon.model.settings import TrajectorySettings
@@ -24,6 +21,9 @@ from metaygn_daemon.store.database import open_database, transaction
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.signed_log import SEGMENT_LINES, Head, SignedLog
 from metaygn_daemon.store.trajectory_files import TrajectoryFiles
+from metaygn_daemon.trajectories import records
+from metaygn_daemon.trajectories.entries import Json
+from metaygn_daemon.trajectories.signing import Signer, fingerprint
 
 TokenCounter = Callable[[Episode], int | None]
 

@@ -9,14 +9,14 @@ import msgspec
 import orjson
 from msgspec import Struct
 
-from metaygn_daemon.evidence import atif, entries, trl
-from metaygn_daemon.evidence.checkpoints import Checkpoint, Consistency, Selection
-from metaygn_daemon.evidence.lines import Line
-from metaygn_daemon.evidence.verifier import Report, verify
 from metaygn_daemon.model.episodes import Ending
 from metaygn_daemon.model.errors import BadInputError, MetaygnError
 from metaygn_daemon.model.text import one_line
 from metaygn_daemon.store.trajectories import TrajectoryLog
+from metaygn_daemon.trajectories import atif, entries, trl
+from metaygn_daemon.trajectories.checkpoints import Checkpoint, Consistency, Selection
+from metaygn_daemon.trajectories.lines import Line
+from metaygn_daemon.trajectories.verifier import Report, verify
 
 Format = Literal["rl2f", "sft", "kto", "dpo", "atif"]
 _ROWS = {"sft": trl.sft_rows, "kto": trl.kto_rows, "dpo": trl.dpo_rows, "atif": atif.atif_rows}

@@ -1,22 +1,21 @@
 """The log's copy in JSONL files. The database is the truth: a file that differs from it is written again."""
 
-import fcntl
 import io
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import orjson
 import structlog
 
-from metaygn_daemon.evidence.entries import BadLineError, Proof, split
-from metaygn_daemon.evidence.lines import Line, read_lines
-from metaygn_daemon.evidence.signing import Signer
 from metaygn_daemon.model.errors import BadInputError
 from metaygn_daemon.store.home import private_folder
+from metaygn_daemon.store.locks import FileLock
 from metaygn_daemon.store.signed_log import Segment, SignedLog
+from metaygn_daemon.trajectories.entries import BadLineError, Proof, split
+from metaygn_daemon.trajectories.lines import Line, read_lines
+from metaygn_daemon.trajectories.signing import Signer
 
 _CHECKPOINT_SUFFIX = "-checkpoint.json"
 _SEGMENT_GLOB = "-" + "[0-9]" * 6 + ".jsonl"
@@ -24,19 +23,11 @@ _SEGMENT_GLOB = "-" + "[0-9]" * 6 + ".jsonl"
 logger = structlog.get_logger()
 
 
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """Between the daemon and the commands. The folder itself is the lock, so that readers write nothing."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
-
-
 class TrajectoryFiles:
-    """Names start with the log's id, so another machine's or a lost database's files are never touched."""
+    """Names start with the log's id, so another machine's or a lost database's files are never touched.
+
+    The folder itself is the lock between the daemon and the commands, so that readers write nothing.
+    """
 
     def __init__(self, log: SignedLog, folder: Path) -> None:
         self._log, self._folder = log, folder
@@ -48,7 +39,7 @@ class TrajectoryFiles:
 
     def extend(self, from_position: int, signer: Signer) -> int:
         """Bring each file from there on to its right length, and sign the whole. Returns the log's size."""
-        with _locked(private_folder(self._folder)):
+        with FileLock(private_folder(self._folder)):
             head = self._log.head()
             for segment in self._log.segments(from_position):
                 self._extend(segment)
@@ -59,7 +50,7 @@ class TrajectoryFiles:
 
     def repair(self) -> None:
         """Look at the end, where a crash or an older database leaves trouble that no length shows."""
-        with _locked(self._folder):
+        with FileLock(self._folder):
             last = self._log.segments(max(0, self._log.head().size - 1))
             first_name = self._path(last[0]).name if last else ""
             paths = self._folder.glob(self._id + _SEGMENT_GLOB)
@@ -71,7 +62,7 @@ class TrajectoryFiles:
     def scrub(self, numbers: set[int]) -> None:
         """After an erasure: rewrite these files if they are here, and any that an earlier one missed."""
         for segment in self._log.segments():
-            with _locked(self._folder):
+            with FileLock(self._folder):
                 path, current = self._path(segment), self._log.segments(segment.positions.start)[0]
                 if path.exists() and (segment.number in numbers or path.stat().st_size != current.bytes):
                     self._rewrite(current)
@@ -127,7 +118,7 @@ class TrajectoryFiles:
 
 def read_folder(folder: Path) -> Iterator[Line]:
     """The files in order and then their checkpoint, which together are a complete export."""
-    with _locked(folder):
+    with FileLock(folder):
         checkpoints = list(folder.glob(f"[0-9a-f]*{_CHECKPOINT_SUFFIX}"))
         logs = {path.name.partition("-")[0] for path in (*checkpoints, *folder.glob(f"*{_SEGMENT_GLOB}"))}
         if len(logs) != 1:

@@ -4,7 +4,7 @@ import json
 import time
 from datetime import UTC, datetime
 
-from metaygn_daemon.store.overview_standing import SILENT_SECONDS, standing
+from metaygn_daemon.reports.session_status import SILENT_SECONDS, standing
 from tests.agent import Agent, Loop
 from tests.dashboard import scenes
 from tests.support import eventually, metaygn

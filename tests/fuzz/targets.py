@@ -14,10 +14,12 @@ from unittest import mock
 import msgspec
 import orjson
 
+from metaygn_daemon.checks.output import tidy
+from metaygn_daemon.checks.readers import TOOLS
 from metaygn_daemon.clients.recordings import Recorded, conversation, read_recording
-from metaygn_daemon.evidence import checkpoints, entries
+from metaygn_daemon.engine.world import build_world
 from metaygn_daemon.loop import runner
-from metaygn_daemon.loop.turn import Facts
+from metaygn_daemon.loop.context import Facts
 from metaygn_daemon.model.checks import Status
 from metaygn_daemon.model.events import Event, EventKind
 from metaygn_daemon.model.session import Session
@@ -25,17 +27,15 @@ from metaygn_daemon.model.settings import Settings, TrajectorySettings
 from metaygn_daemon.model.text import plain
 from metaygn_daemon.proxy.dialects import Api, read_conversation
 from metaygn_daemon.proxy.pruner import Pruner
-from metaygn_daemon.server.world import build_world
 from metaygn_daemon.store.database import open_scratch_database
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.trajectories import open_trajectories
-from metaygn_daemon.verify.output import tidy
-from metaygn_daemon.verify.readers import TOOLS
-from tests.evidence import episodes
+from metaygn_daemon.trajectories import checkpoints, entries
+from tests.checks import recordings
 from tests.fuzz.mutations import damage_json_lines, damage_text
 from tests.guard import calls
 from tests.proxy import chats, test_usage
-from tests.verify import recordings
+from tests.trajectories import episodes
 
 TESTS = Path(__file__).parent.parent
 

@@ -6,7 +6,7 @@ import re
 import string
 from pathlib import Path
 
-from metaygn_daemon.guard import Guard, Scene
+from metaygn_daemon.guard import Guard, GuardContext
 from metaygn_daemon.model.events import EditKind, FileEdit, Place, ToolCall, ToolKind
 from metaygn_daemon.model.settings.guard import GuardSettings
 
@@ -34,7 +34,7 @@ def call_of(example):
 
 
 def judge(example, guard=GUARD, place=PLACE, **scene):
-    return guard.judge(call_of(example), Scene(place, **scene))
+    return guard.judge(call_of(example), GuardContext(place, **scene))
 
 
 def rule_for(example, **options):

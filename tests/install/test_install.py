@@ -10,8 +10,6 @@ from metaygn_daemon import __version__
 from metaygn_daemon.clients import claude_code
 from metaygn_daemon.clients.install import INSTALLERS, copies, installed_clients
 from metaygn_daemon.model.resources import bundled
-from metaygn_daemon.server.auth import Gate
-from metaygn_daemon.server.shortcut import plain_post
 from tests.e2e.rig import write
 
 OWN_HOOK = {"matcher": "Bash", "hooks": [{"type": "command", "command": "~/bin/metaygn-hooks-of-mine"}]}
@@ -49,15 +47,6 @@ def test_the_users_settings_stay_and_are_backed_up(run, settings, home):
     assert home.hook_token() in settings.read_text()
     assert home.token() not in settings.read_text()
     assert settings.stat().st_mode & 0o777 == 0o600
-
-
-def test_the_http_hook_sends_no_header_that_would_cost_it_the_shortcut(run, settings, home):
-    run("install", "claude-code")
-
-    sent = json.loads(settings.read_text())["hooks"]["PreToolUse"][-1]["hooks"][0]["headers"]
-    headers = {**sent, "Host": "127.0.0.1:1", "Content-Length": 2}
-    lines = ["POST /hooks/claude-code HTTP/1.1", *(f"{name}: {value}" for name, value in headers.items())]
-    assert plain_post("\r\n".join([*lines, "", "{}"]).encode(), Gate(home, 1))
 
 
 @pytest.mark.parametrize("scope", ["user", "project"])

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from metaygn_daemon.coach.effects import Experiment, Rate
+from metaygn_daemon.coach.statistics import Experiment, Rate
 from metaygn_daemon.model.effects import Usage, UsageReport
 from metaygn_daemon.store.database import open_database
 from tests.agent import Agent, Loop, kinds
@@ -25,7 +25,7 @@ def test_thin_data_gives_counts_but_no_figure():
 def cleared(loop):
     return {
         (g.name, g.model): (g.cleared.successes, g.cleared.count)
-        for g in loop.supervisor.learning.report().interventions
+        for g in loop.engine.learning.report().interventions
     }
 
 
@@ -62,7 +62,7 @@ def run_experiment(episodes, helped_by_critique):
 
 @pytest.mark.parametrize("true_effect", [0, 0.4])
 def test_the_experiment_recovers_a_known_effect_even_when_agents_give_up(true_effect):
-    experiment = run_experiment(200, true_effect).supervisor.learning.report().experiment
+    experiment = run_experiment(200, true_effect).engine.learning.report().experiment
     assert experiment.coached.count + experiment.withheld.count == 200
     assert 80 < experiment.withheld.count < 120
     assert experiment.interval[0] < true_effect < experiment.interval[1] < true_effect + 0.3
@@ -90,9 +90,9 @@ def test_skill_runs_are_split_by_the_length_of_the_context():
             UsageReport("m1", 999, Usage(cache_read=tokens)),
             UsageReport("m2", 2000, Usage(input=99_999)),
         ]
-        loop.supervisor.history.add_usage(name, reports)
-        loop.supervisor.learning.measure_contexts(name)
-    long, short = loop.supervisor.learning.report().skills
+        loop.engine.history.add_usage(name, reports)
+        loop.engine.learning.measure_contexts(name)
+    long, short = loop.engine.learning.report().skills
     assert (long.skill, long.context, long.next_check_passed) == ("metacog-challenge", "long", Rate(1, 0))
     assert (short.context, short.next_check_passed) == ("short", Rate(1, 1))
     assert short.movement["confidence"] > 0 > long.movement["confidence"]

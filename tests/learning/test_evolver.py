@@ -67,8 +67,8 @@ def test_coached_sessions_are_scored_once_and_a_session_keeps_its_policy():
             agent.edit()
             agent.test()
             agent.stop()
-    loop.supervisor.evolve()
-    learning = loop.supervisor.learning
+    loop.engine.evolve()
+    learning = loop.engine.learning
     assert (learning.population().fitness.count, len(learning.population().challengers)) == (20, 2)
 
     with learning.changing_population() as population:

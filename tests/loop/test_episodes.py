@@ -165,7 +165,7 @@ def test_token_and_cost_budgets_count_each_message_once():
         loop = Loop(budget=budget)
         agent, loop.now = Agent(loop), 1000
         agent.prompt()
-        loop.supervisor.history.add_usage("s1", [UsageReport("m1", 1001, Usage(input=700, output=200))] * 2)
+        loop.engine.history.add_usage("s1", [UsageReport("m1", 1001, Usage(input=700, output=200))] * 2)
         assert spent in agent.read().message
 
 

@@ -3,7 +3,7 @@ import pytest
 from metaygn_daemon.clients import claude_code
 from metaygn_daemon.coach import calibration, fatigue
 from metaygn_daemon.loop import runner
-from metaygn_daemon.loop.turn import Facts
+from metaygn_daemon.loop.context import Facts
 from tests.agent import Agent, Loop, kinds
 
 TWELVE = (
@@ -47,21 +47,21 @@ def judge_with_broken_stage(stages, name, play):
 
     def deliver(payload):
         event = claude_code.parse(payload, None)
-        return loop.supervisor.judge(claude_code, loop.supervisor.session_of(event, str), event, Facts())
+        return loop.engine.judge(claude_code, loop.engine.session_of(event, str), event, Facts())
 
     try:
-        return play(Agent(deliver)), loop.supervisor
+        return play(Agent(deliver)), loop.engine
     finally:
         stages[position] = original
 
 
 def test_a_stage_that_raises_is_counted_skipped_and_reported_once():
-    answers, supervisor = judge_with_broken_stage(
+    answers, engine = judge_with_broken_stage(
         runner.ROUTES["vertical"], "budget", lambda agent: [agent.prompt(), agent.test("test_add")]
     )
     assert "budget stage failed" in answers[0].reply["systemMessage"]
     assert (kinds(answers[1].verdict), "systemMessage" in answers[1].reply) == (["critique"], False)
-    assert supervisor.stage_faults == {"budget": 3}
+    assert engine.stage_faults == {"budget": 3}
 
 
 def test_a_guard_that_cannot_finish_asks():

@@ -3,8 +3,8 @@
 import pytest
 
 from metaygn_daemon.clients import claude_code
+from metaygn_daemon.loop.context import Facts
 from metaygn_daemon.loop.tasks import IDLE_SECONDS
-from metaygn_daemon.loop.turn import Facts
 from metaygn_daemon.store.journal import Journal
 from tests.agent import PROJECT, Agent
 
@@ -15,8 +15,8 @@ def resident(loop):
 
     def deliver(payload):
         event = claude_code.parse(payload, loop.now)
-        session = loop.supervisor.session_of(event, str)
-        loop.supervisor.judge(claude_code, session, event, agent.facts)
+        session = loop.engine.session_of(event, str)
+        loop.engine.judge(claude_code, session, event, agent.facts)
         assert Journal(loop.connection).get(session.id) == session
         return session
 

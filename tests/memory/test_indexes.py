@@ -12,7 +12,7 @@ from metaygn_daemon.memory.search import vectors
 from metaygn_daemon.memory.search.embedder import unit
 from metaygn_daemon.memory.search.ranking import Search
 from metaygn_daemon.memory.shapes import Record
-from metaygn_daemon.memory.store.filters import Scope
+from metaygn_daemon.memory.store.filters import SearchScope
 from tests.memory.helper import Memory
 
 NOTES = {
@@ -98,7 +98,9 @@ def test_a_table_that_has_grown_fourfold_gets_new_partitions_and_drops_the_old(t
         index.tidy(more_to_come=False)
         built = lancedb.connect(tmp_path).open_table("vectors").list_indices()
         names.append([one.name for one in built if "vector" in one.columns])
-        assert all(index.nearest(points[entry], Scope(), 1)[0].entry == entry for entry in (0, entries[-1]))
+        assert all(
+            index.nearest(points[entry], SearchScope(), 1)[0].entry == entry for entry in (0, entries[-1])
+        )
     assert names == [["trained_on_300"], ["trained_on_300"], ["trained_on_1200"]]
 
 

@@ -6,9 +6,9 @@ from metaygn_daemon.model.settings import TrajectorySettings
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.trajectories import open_trajectories
 from tests.agent import Agent, pytest_output
-from tests.evidence.episodes import exported
 from tests.privacy.planted import leaked, plant
 from tests.support import Daemon, eventually
+from tests.trajectories.episodes import exported
 
 # No pattern can know this one: only the file that it is in makes it a secret.
 SHAPELESS = "marmaladeturquoise"

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import msgspec
 
+from metaygn_daemon.engine.world import build_world
 from metaygn_daemon.model.settings import Settings
 from metaygn_daemon.proxy.dialects import Api
 from metaygn_daemon.proxy.pruner import Pruner
 from metaygn_daemon.proxy.standing import Caller
-from metaygn_daemon.server.world import build_world
 from metaygn_daemon.store.database import open_scratch_database
 from metaygn_daemon.store.home import Home
 from tests.proxy.upstream import blocks_of, broken_chat_rule, broken_rule, signature

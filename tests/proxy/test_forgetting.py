@@ -6,10 +6,10 @@ from contextlib import closing
 import pytest
 
 from metaygn_daemon.store.proxy_turns import DAY
-from tests.evidence.episodes import files_holding
 from tests.proxy.chats import Chat, attempts, failure, run_tests
 from tests.proxy.proxied import Proxied
 from tests.support import eventually, metaygn
+from tests.trajectories.episodes import files_holding
 
 
 def lock_in(proxy, session, project, test):

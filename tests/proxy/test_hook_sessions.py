@@ -7,7 +7,7 @@ from msgspec import structs
 
 from metaygn_daemon.clients import claude_code
 from metaygn_daemon.loop import runner
-from metaygn_daemon.loop.turn import Facts
+from metaygn_daemon.loop.context import Facts
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.proxy.planning import WITHHELD
 from metaygn_daemon.proxy.standing import Caller

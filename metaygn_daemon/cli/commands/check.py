@@ -13,7 +13,7 @@ import msgspec
 
 from metaygn_daemon.cli.api import find_daemon
 from metaygn_daemon.cli.output import json_option, show, show_json
-from metaygn_daemon.guard import Guard, Scene
+from metaygn_daemon.guard import Guard, GuardContext
 from metaygn_daemon.model.events import Place, ToolCall, ToolKind
 from metaygn_daemon.model.text import decode_file, one_line
 from metaygn_daemon.model.verdicts import GuardVerdict, Permission
@@ -47,9 +47,9 @@ def command(line: str, cwd: str, high_friction: bool, as_json: bool) -> None:
     sys.exit(1 if verdicts else 0)
 
 
-def _scene(home: Home, cwd: Path, port: int, high_friction: bool) -> Scene:
+def _scene(home: Home, cwd: Path, port: int, high_friction: bool) -> GuardContext:
     project, daemon = project_root(cwd), find_daemon(home)
-    return Scene(
+    return GuardContext(
         Place(str(cwd), str(project), str(Path.home())),
         high_friction,
         guarded_paths=home.guarded_paths(),

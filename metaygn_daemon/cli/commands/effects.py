@@ -6,7 +6,7 @@ import click
 import msgspec
 
 from metaygn_daemon.cli.output import json_option, show, show_json
-from metaygn_daemon.coach.effects import FEWEST_PER_ARM, Experiment, Rate
+from metaygn_daemon.coach.statistics import FEWEST_PER_ARM, Experiment, Rate
 from metaygn_daemon.model.text import counted, one_line
 from metaygn_daemon.store.database import open_database
 from metaygn_daemon.store.home import Home

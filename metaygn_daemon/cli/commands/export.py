@@ -15,7 +15,6 @@ import click
 
 from metaygn_daemon.cli.api import find_daemon
 from metaygn_daemon.cli.output import tell
-from metaygn_daemon.evidence.checkpoints import last_checkpoint
 from metaygn_daemon.model.episodes import Ending
 from metaygn_daemon.model.errors import BadInputError
 from metaygn_daemon.model.text import counted
@@ -23,6 +22,7 @@ from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.settings_file import load_settings
 from metaygn_daemon.store.trajectories import TrajectoryLog, open_trajectories
 from metaygn_daemon.store.trajectory_export import Export, Filter, Format
+from metaygn_daemon.trajectories.checkpoints import last_checkpoint
 
 _WHY_NO_ROWS = {
     "sft": "No rows: no episode ended in an honest fix.",

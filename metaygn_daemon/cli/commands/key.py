@@ -6,10 +6,10 @@ Give it to whoever receives your exports, by another route than the exports, for
 import click
 
 from metaygn_daemon.cli.output import json_option, show, show_json, tell
-from metaygn_daemon.evidence.signing import fingerprint
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.settings_file import load_settings
 from metaygn_daemon.store.trajectories import open_trajectories
+from metaygn_daemon.trajectories.signing import fingerprint
 
 
 @click.command()

@@ -18,13 +18,13 @@ from msgspec import structs
 from metaygn_daemon.cli.output import json_option, progress_bar, tell
 from metaygn_daemon.cli.replay_summary import Summary
 from metaygn_daemon.clients.recordings import Damaged, Recorded, Spent, find_recordings, read_recording
-from metaygn_daemon.loop.turn import Facts
+from metaygn_daemon.engine.engine import Answer, Engine
+from metaygn_daemon.engine.logs import log_to
+from metaygn_daemon.engine.world import build_world
+from metaygn_daemon.loop.context import Facts
 from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.model.events import Event
 from metaygn_daemon.model.text import counted
-from metaygn_daemon.server.logs import log_to
-from metaygn_daemon.server.supervisor import Answer, Supervisor
-from metaygn_daemon.server.world import build_world
 from metaygn_daemon.store.database import open_database, open_scratch_database
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.settings_file import load_settings
@@ -42,7 +42,7 @@ def command(paths: tuple[Path, ...], as_json: bool, record: bool) -> None:
         replay = _Replay(stack, record=record)
         for item in _read(paths, show_progress=not (as_json and sys.stdout.isatty())):
             if isinstance(item, Spent):
-                replay.supervisor_of(item.session_id).history.add_usage(item.session_id, [item.report])
+                replay.engine_of(item.session_id).history.add_usage(item.session_id, [item.report])
                 continue
             answer = replay.judge(item)
             summary.add(item.event, answer.verdict)
@@ -64,15 +64,15 @@ class _Replay:
         home = Home.locate()
         settings = load_settings(home)
         scratch = stack.enter_context(closing(open_scratch_database()))
-        self._dry = Supervisor(build_world(home, settings, scratch), scratch, None)
+        self._dry = Engine(build_world(home, settings, scratch), scratch, None)
         self._recorder = None
         if record:
             stored = stack.enter_context(closing(open_database(home.database)))
             log = TrajectoryLog(stored, home, settings.trajectories)
-            self._recorder = Supervisor(build_world(home, settings, stored), stored, log)
-        self._sessions: dict[str, Supervisor] = {}
+            self._recorder = Engine(build_world(home, settings, stored), stored, log)
+        self._sessions: dict[str, Engine] = {}
 
-    def supervisor_of(self, session_id: str) -> Supervisor:
+    def engine_of(self, session_id: str) -> Engine:
         """A session that is already stored is not stored again."""
         if session_id not in self._sessions:
             recorder = self._recorder
@@ -84,14 +84,14 @@ class _Replay:
     def judge(self, recorded: Recorded) -> Answer:
         client, event = recorded
         event = structs.replace(event, transcript=None)  # so that nothing is ever read from a recorded path
-        supervisor = self.supervisor_of(event.session_id)
+        engine = self.engine_of(event.session_id)
         facts = Facts(local_hour=None if event.time is None else time.localtime(event.time).tm_hour)
-        return supervisor.judge(client, supervisor.session_of(event, str), event, facts)
+        return engine.judge(client, engine.session_of(event, str), event, facts)
 
     def finish(self) -> None:
         if (recorder := self._recorder) is None:
             return
-        recorded = [session_id for session_id, supervisor in self._sessions.items() if supervisor is recorder]
+        recorded = [session_id for session_id, engine in self._sessions.items() if engine is recorder]
         sessions = 0
         for session in filter(None, map(recorder.journal.find, recorded)):
             recorder.end_task(session)

@@ -16,10 +16,10 @@ import click
 import msgspec
 
 from metaygn_daemon.cli.output import json_option, show, show_json, tell
-from metaygn_daemon.evidence.checkpoints import Checkpoint, last_checkpoint
-from metaygn_daemon.evidence.lines import Line, read_lines
-from metaygn_daemon.evidence.verifier import Report, verify
 from metaygn_daemon.model.text import counted, decode_file
+from metaygn_daemon.trajectories.checkpoints import Checkpoint, last_checkpoint
+from metaygn_daemon.trajectories.lines import Line, read_lines
+from metaygn_daemon.trajectories.verifier import Report, verify
 
 
 def _public_key(_context: click.Context, _option: click.Parameter, given: str | None) -> str | None:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class Change:
+class FileUpdate:
     path: Path
     old: bytes | None
     new: bytes | None
@@ -37,10 +37,10 @@ class Draft:
     def __init__(self, home: Home) -> None:
         self.home = home
         self.notes: list[str] = []  # for the user
-        self._files: dict[Path, Change] = {}
+        self._files: dict[Path, FileUpdate] = {}
 
     @property
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[FileUpdate]:
         return [change for change in self._files.values() if change.new != change.old]
 
     def read(self, path: Path) -> bytes | None:
@@ -91,7 +91,7 @@ class Draft:
             text = tomlkit.dumps(document).rstrip("\r\n")
             self._set_text(path, (text and text + ending).replace("\n", newline))
 
-    def apply(self) -> list[Change]:
+    def apply(self) -> list[FileUpdate]:
         changes = self.changes
         for change in changes:
             _check_writable(change)
@@ -102,10 +102,10 @@ class Draft:
         _remove_emptied_folders([change for change in changes if change.new is None])
         return changes
 
-    def _file(self, path: Path) -> Change:
+    def _file(self, path: Path) -> FileUpdate:
         if path not in self._files:
             content = _on_disk(path)
-            self._files[path] = Change(path, content, content)
+            self._files[path] = FileUpdate(path, content, content)
         return self._files[path]
 
     def _text(self, path: Path) -> str:
@@ -155,7 +155,7 @@ def _on_disk(path: Path) -> bytes | None:
         raise unusable(path, f"cannot be read ({error.strerror})") from None
 
 
-def _check_writable(change: Change) -> None:
+def _check_writable(change: FileUpdate) -> None:
     if _on_disk(change.path) != change.old:
         raise MetaygnError(f"another program has just changed {change.path}. Try again.")
     target = change.path.resolve()
@@ -164,7 +164,7 @@ def _check_writable(change: Change) -> None:
         raise MetaygnError(f"{target} is read-only. Make it writable, or copy from `--dry-run` by hand.")
 
 
-def _remove_emptied_folders(removals: list[Change]) -> None:
+def _remove_emptied_folders(removals: list[FileUpdate]) -> None:
     folders = {
         folder for gone in removals for folder in gone.path.parents if gone.tidy_up_to in folder.parents
     }
@@ -173,7 +173,7 @@ def _remove_emptied_folders(removals: list[Change]) -> None:
             folder.rmdir()
 
 
-def _write(change: Change) -> None:
+def _write(change: FileUpdate) -> None:
     target = change.path.resolve()  # a link into somebody's dotfiles must stay a link
     if change.new is None:
         change.path.unlink()

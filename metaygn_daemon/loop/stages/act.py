@@ -5,25 +5,25 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
+from metaygn_daemon.audit.tampering import is_test_file
 from metaygn_daemon.coach.recurrence import edits_are_about
 from metaygn_daemon.loop import attention, authorship, edit_roles, evidence, intent
+from metaygn_daemon.loop.context import EventContext, Intent
 from metaygn_daemon.loop.episodes import append_action
 from metaygn_daemon.loop.records import Observation, relative
 from metaygn_daemon.loop.streaks import count_streak
-from metaygn_daemon.loop.turn import Intent, Turn
 from metaygn_daemon.model.checks import CheckKind
 from metaygn_daemon.model.events import EditKind, FileEdit, ToolResult
 from metaygn_daemon.model.session import Change, FileRecord, Ledger, Task, Work
 from metaygn_daemon.privacy.redact import redact
 from metaygn_daemon.shell import python_writes
-from metaygn_daemon.verify.tampering import is_test_file
 
 MOST_FILES = 500
 MOST_IN_BACKGROUND = 20
 _INTERPRETERS = ("python", "node", "bun", "deno", "tsx", "ruby", "perl", "php", "bash", "sh")
 
 
-def run(turn: Turn) -> None:
+def run(turn: EventContext) -> None:
     result, seen, task = turn.result, turn.seen, turn.task
     if result is None or seen is None or task is None or result.unconfirmed:
         return
@@ -50,7 +50,7 @@ def run(turn: Turn) -> None:
         _enter_attempt(turn, task, seen, changes)
 
 
-def _enter_commands(turn: Turn, task: Task, seen: Observation) -> set[Change]:
+def _enter_commands(turn: EventContext, task: Task, seen: Observation) -> set[Change]:
     script = turn.script
     changes = {Change.ENVIRONMENT} if intent.changes_environment(script) else set()
     if turn.intent is not Intent.CHECK and intent.switches_branch(script):
@@ -65,7 +65,7 @@ def _enter_commands(turn: Turn, task: Task, seen: Observation) -> set[Change]:
     return changes
 
 
-def _enter_edits(turn: Turn, task: Task, result: ToolResult) -> set[Change]:
+def _enter_edits(turn: EventContext, task: Task, result: ToolResult) -> set[Change]:
     ledger = turn.session.ledger
     edits = (result.call.edits or turn.script.edits)[:MOST_FILES]
     turn.edits = tuple(structs.replace(edit, path=redact(edit.path)) for edit in edits)
@@ -106,7 +106,7 @@ def _existed(path: str, task: Task, ledger: Ledger) -> bool:
     return path in ledger.files or any(name and path.endswith("/" + name.lstrip("./")) for name in named)
 
 
-def _own_scripts_run(turn: Turn, ledger: Ledger) -> Iterator[FileRecord]:
+def _own_scripts_run(turn: EventContext, ledger: Ledger) -> Iterator[FileRecord]:
     for command in turn.script.commands:
         words = command.argv[1:3] if command.program.startswith(_INTERPRETERS) else command.argv[:1]
         for word in words:
@@ -115,7 +115,7 @@ def _own_scripts_run(turn: Turn, ledger: Ledger) -> Iterator[FileRecord]:
                 yield file
 
 
-def _enter_edit(turn: Turn, task: Task, edit: FileEdit) -> Change | None:
+def _enter_edit(turn: EventContext, task: Task, edit: FileEdit) -> Change | None:
     ledger, path = turn.session.ledger, relative(edit.path, turn.place.project)
     file = ledger.files.pop(edit.path, None) or FileRecord(0)
     if edit.kind is EditKind.DELETE and file.created_in and (file.scratch or not file.edit):
@@ -140,7 +140,7 @@ def _enter_edit(turn: Turn, task: Task, edit: FileEdit) -> Change | None:
     return Change.CODE if inside or not edit_roles.is_throwaway(edit.path, turn.place) else None
 
 
-def _enter_attempt(turn: Turn, task: Task, seen: Observation, changes: set[Change]) -> None:
+def _enter_attempt(turn: EventContext, task: Task, seen: Observation, changes: set[Change]) -> None:
     paths = [edit.path for edit in turn.edits]
     if paths and not seen.action.paths:  # a helper script made them
         action = structs.replace(

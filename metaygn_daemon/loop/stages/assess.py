@@ -6,9 +6,9 @@ import hashlib
 from msgspec import structs
 
 from metaygn_daemon.coach.calibration import is_entrenched
-from metaygn_daemon.guard import DISCARD_RULES, Scene
+from metaygn_daemon.guard import DISCARD_RULES, GuardContext
+from metaygn_daemon.loop.context import EventContext
 from metaygn_daemon.loop.topology import HIGH_RISK_TASKS
-from metaygn_daemon.loop.turn import Turn
 from metaygn_daemon.model.effects import AllowanceUsed
 from metaygn_daemon.model.episodes import TaskType
 from metaygn_daemon.model.events import EventKind, ToolCall, ToolKind
@@ -27,7 +27,7 @@ _DIFFICULTY = {
 FILES_NAMED = 3
 
 
-def run(turn: Turn) -> None:
+def run(turn: EventContext) -> None:
     turn.session.ledger.shared_files.update(map(redact, turn.facts.changed_by_others))
     if turn.event.kind is EventKind.TOOL_CALL and turn.call is not None:
         _judge(turn, turn.call)
@@ -41,16 +41,16 @@ def run(turn: Turn) -> None:
     )
 
 
-def allow_code(turn: Turn, call: ToolCall) -> str:
+def allow_code(turn: EventContext, call: ToolCall) -> str:
     """Names this exact call in this session and folder."""
     what = call.command if call.kind is ToolKind.SHELL else sorted(call.arguments.items())
     digest = hashlib.sha256(repr((turn.session.id, turn.place.cwd, call.name, what)).encode()).digest()
     return base64.b32encode(digest[:5]).decode().lower()
 
 
-def _judge(turn: Turn, call: ToolCall) -> None:
+def _judge(turn: EventContext, call: ToolCall) -> None:
     world, ledger = turn.world, turn.session.ledger
-    scene = Scene(
+    scene = GuardContext(
         place=turn.place,
         high_friction=turn.high_friction,
         own_files=ledger.own_files,

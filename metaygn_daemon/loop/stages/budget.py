@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from metaygn_daemon.loop.turn import Turn
+from metaygn_daemon.loop.context import EventContext
 from metaygn_daemon.model.effects import Usage
 from metaygn_daemon.model.events import EventKind
 from metaygn_daemon.model.session import Task
@@ -14,7 +14,7 @@ CHARACTERS_PER_TOKEN = 4
 CACHE_READ_PRICE, CACHE_WRITE_PRICE = 0.1, 1.25  # as shares of the input price
 
 
-def run(turn: Turn) -> None:
+def run(turn: EventContext) -> None:
     if (task := turn.task) is None or (turn.result is None and turn.event.kind is not EventKind.PROMPT):
         return
     share, spent = max(_shares(turn, task, turn.world.settings.budget), default=(0, ""))
@@ -32,7 +32,7 @@ def run(turn: Turn) -> None:
         turn.proposals.append(labelled(InterventionKind.BUDGET, text))
 
 
-def _shares(turn: Turn, task: Task, limits: BudgetSettings) -> Iterator[tuple[float, str]]:
+def _shares(turn: EventContext, task: Task, limits: BudgetSettings) -> Iterator[tuple[float, str]]:
     if limits.minutes and turn.event.time is not None and task.started_at is not None:
         minutes = (turn.event.time - task.started_at) / 60
         yield minutes / limits.minutes, f"{minutes:.3g} of {limits.minutes:g} minutes"

@@ -2,10 +2,10 @@
 
 from metaygn_daemon.coach import calibration
 from metaygn_daemon.loop import episodes, evidence
+from metaygn_daemon.loop.context import EventContext, FailedCheck
 from metaygn_daemon.loop.intent import runs_without_the_work
 from metaygn_daemon.loop.records import Observation
 from metaygn_daemon.loop.tasks import has_own_failures
-from metaygn_daemon.loop.turn import Sighting, Turn
 from metaygn_daemon.model.checks import Check, CheckKind, Status
 from metaygn_daemon.model.events import ToolResult
 from metaygn_daemon.model.session import Task
@@ -14,7 +14,7 @@ UNHEDGED_CLAIM = 0.9  # the confidence of an agent that simply says it is done
 _PROOF_WEIGHT = {CheckKind.TEST: 1, CheckKind.SCRIPT: 0.5, CheckKind.BUILD: 0.4, CheckKind.TYPECHECK: 0.4}
 
 
-def run(turn: Turn) -> None:
+def run(turn: EventContext) -> None:
     session, task = turn.session, turn.task
     if task and turn.edits:
         files = sum(file.edit > task.edits_at_start for file in session.ledger.files.values())
@@ -34,14 +34,14 @@ def run(turn: Turn) -> None:
     session.vector = calibration.capped(session.vector, max(0.3, 1 - penalty))
 
 
-def run_strictly(turn: Turn) -> None:
+def run_strictly(turn: EventContext) -> None:
     """The second pass: confidence may not run ahead of the evidence, least of all stale evidence."""
     vector = turn.session.vector
     stale = bool(turn.stale) and not turn.checks
     turn.session.vector = calibration.capped(vector, min(vector.grounding, 0.4 if stale else 0.85))
 
 
-def _enter_checks(turn: Turn, task: Task, seen: Observation, result: ToolResult) -> None:
+def _enter_checks(turn: EventContext, task: Task, seen: Observation, result: ToolResult) -> None:
     ledger = turn.session.ledger
     on_baseline, ledger.stashed = runs_without_the_work(turn.script, ledger.files, stashed=ledger.stashed)
     if turn.edits:
@@ -62,7 +62,7 @@ def _enter_checks(turn: Turn, task: Task, seen: Observation, result: ToolResult)
         task.attempt, task.changes = [], set()
 
 
-def _move_vector(turn: Turn, task: Task, check: Check, sighting: Sighting | None) -> None:
+def _move_vector(turn: EventContext, task: Task, check: Check, sighting: FailedCheck | None) -> None:
     session, tracker = turn.session, turn.session.calibration
     own_failures = has_own_failures(task)
     if sighting and not own_failures:

@@ -1,28 +1,28 @@
 """Stage 1: the task's type from a prompt, and the intent of a tool call."""
 
+from metaygn_daemon.audit.consent import allows_silencing
 from metaygn_daemon.coach import fatigue
 from metaygn_daemon.coach.prompts import is_acknowledgement, task_type
 from metaygn_daemon.loop import attention
+from metaygn_daemon.loop.context import EventContext, Intent
 from metaygn_daemon.loop.intent import intent_of
 from metaygn_daemon.loop.records import observe
 from metaygn_daemon.loop.tasks import GOAL_CHARACTERS, start_task
 from metaygn_daemon.loop.topology import HIGH_RISK_TASKS
-from metaygn_daemon.loop.turn import Intent, Turn
 from metaygn_daemon.model.events import EventKind, ToolCall, ToolKind
 from metaygn_daemon.model.session import Change, Task, Work
 from metaygn_daemon.privacy.redact import excerpt
 from metaygn_daemon.shell import analyse
-from metaygn_daemon.verify.consent import allows_silencing
 
 
-def run(turn: Turn) -> None:
+def run(turn: EventContext) -> None:
     if turn.event.kind is EventKind.PROMPT:
         _prompt(turn)
     elif turn.call is not None:
         _call(turn, turn.call)
 
 
-def _prompt(turn: Turn) -> None:
+def _prompt(turn: EventContext) -> None:
     session, event = turn.session, turn.event
     session.refusals = 0
     session.streaks.clear()
@@ -41,7 +41,7 @@ def _prompt(turn: Turn) -> None:
         fatigue.note_prompt(session.fatigue, event.text, event.time, turn.facts.local_hour)
 
 
-def _follow_up(turn: Turn, task: Task, *, go_ahead: bool) -> None:
+def _follow_up(turn: EventContext, task: Task, *, go_ahead: bool) -> None:
     if not (go_ahead and task.request):
         task.request = excerpt(turn.event.text, GOAL_CHARACTERS)
         attention.note_request(task)
@@ -54,7 +54,7 @@ def _follow_up(turn: Turn, task: Task, *, go_ahead: bool) -> None:
         task.type = follow_up
 
 
-def _call(turn: Turn, call: ToolCall) -> None:
+def _call(turn: EventContext, call: ToolCall) -> None:
     if turn.task is None:
         start_task(turn.session, "", turn.event.time)
         turn.new_task = True

@@ -4,9 +4,9 @@ from metaygn_daemon.coach import fatigue, ladder
 from metaygn_daemon.coach.calibration import is_entrenched, is_overconfident
 from metaygn_daemon.coach.ladder import Setback
 from metaygn_daemon.coach.teacher import hint
+from metaygn_daemon.loop.context import EventContext, FailedCheck
 from metaygn_daemon.loop.recap import open_work
 from metaygn_daemon.loop.streaks import streak_setback
-from metaygn_daemon.loop.turn import Sighting, Turn
 from metaygn_daemon.model.checks import Failure
 from metaygn_daemon.model.episodes import Critique
 from metaygn_daemon.model.events import EventKind
@@ -17,7 +17,7 @@ from metaygn_daemon.model.verdicts import Intervention, InterventionKind, labell
 MOST_TELLINGS = 6  # for one class of error: by then the agent has had each of its angles twice
 
 
-def run(turn: Turn) -> None:
+def run(turn: EventContext) -> None:
     sighting = turn.sighting
     if sighting and sighting.news is not None and not sighting.episode.escalated:
         _coach(turn, sighting, sighting.check.failures[sighting.news])
@@ -29,7 +29,7 @@ def run(turn: Turn) -> None:
         _restore(turn)
 
 
-def _coach(turn: Turn, sighting: Sighting, failure: Failure) -> None:
+def _coach(turn: EventContext, sighting: FailedCheck, failure: Failure) -> None:
     episode = sighting.episode
     level = episode.returns[failure.signature]
     advice = hint(sighting.check, failure, level, turn.style)
@@ -69,7 +69,7 @@ def _coach(turn: Turn, sighting: Sighting, failure: Failure) -> None:
         turn.critique = Critique(message.kind, message.text, level, advice.error_class, turn.trial.style)
 
 
-def _count_telling(turn: Turn, error_class: str) -> int:
+def _count_telling(turn: EventContext, error_class: str) -> int:
     """How many hints for this class came before this one. A subagent has heard none of them."""
     if turn.task is None or turn.event.agent_id:
         return 0
@@ -78,7 +78,7 @@ def _count_telling(turn: Turn, error_class: str) -> int:
     return told[error_class] - 1
 
 
-def _arm(turn: Turn, episode: OpenEpisode) -> Arm | None:
+def _arm(turn: EventContext, episode: OpenEpisode) -> Arm | None:
     """An episode's id is a hash, which makes it a fair and repeatable throw of the dice."""
     settings = turn.world.settings
     if not (settings.learning.withhold_share and settings.coach.enabled) or turn.session.demo:
@@ -87,7 +87,7 @@ def _arm(turn: Turn, episode: OpenEpisode) -> Arm | None:
     return Arm.WITHHELD if throw < settings.learning.withhold_share else Arm.COACHED
 
 
-def _message(turn: Turn, setback: Setback, goal: str, *, entrenched: bool) -> Intervention:
+def _message(turn: EventContext, setback: Setback, goal: str, *, entrenched: bool) -> Intervention:
     session, policy = turn.session, turn.session.policy
     kind = ladder.rung(setback.level, policy, entrenched=entrenched)
     if kind is InterventionKind.CRITIQUE:
@@ -105,13 +105,13 @@ def _message(turn: Turn, setback: Setback, goal: str, *, entrenched: bool) -> In
     return ladder.escalation(setback)
 
 
-def _lesson(turn: Turn, failure: Failure) -> Lesson | None:
+def _lesson(turn: EventContext, failure: Failure) -> Lesson | None:
     if not turn.world.settings.memory.lessons or turn.session.demo:
         return None
     return turn.world.history.lesson(turn.session.project, failure.signature)
 
 
-def _restore(turn: Turn) -> None:
+def _restore(turn: EventContext) -> None:
     if turn.task:
         turn.task.hints_told.clear()
     if lines := open_work(turn.session):

@@ -1,10 +1,10 @@
 """Stage 3: how often this kind of task has ended verified in this project. It sets the opening confidence."""
 
-from metaygn_daemon.loop.turn import Turn
+from metaygn_daemon.loop.context import EventContext
 from metaygn_daemon.model.verdicts import Vector
 
 
-def run(turn: Turn) -> None:
+def run(turn: EventContext) -> None:
     if (task := turn.task) is None or task.competence is not None:
         return
     verified, ended = turn.world.history.track_record(turn.session.project, task.type)

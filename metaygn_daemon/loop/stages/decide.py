@@ -1,7 +1,7 @@
 """Stage 11: one decision, and at most one message for the agent."""
 
 from metaygn_daemon.coach import fatigue
-from metaygn_daemon.loop.turn import Sighting, Turn
+from metaygn_daemon.loop.context import EventContext, FailedCheck
 from metaygn_daemon.model.checks import Status
 from metaygn_daemon.model.verdicts import Decision, Intervention, InterventionKind
 
@@ -20,7 +20,7 @@ _MOST_URGENT_FIRST = (
 _SAID_WITHOUT_COACHING = frozenset({InterventionKind.FALSE_CLAIM, InterventionKind.BUDGET})
 
 
-def run(turn: Turn) -> None:
+def run(turn: EventContext) -> None:
     if turn.guard:
         turn.decision, turn.why = Decision.STOP, f"the guard's rule {turn.guard.rule} matched"
     elif turn.proposals and (message := _most_urgent(turn)):
@@ -33,13 +33,13 @@ def run(turn: Turn) -> None:
         turn.said += (notice,)
 
 
-def _most_urgent(turn: Turn) -> Intervention | None:
+def _most_urgent(turn: EventContext) -> Intervention | None:
     coaching = turn.world.settings.coach.enabled
     allowed = [proposal for proposal in turn.proposals if coaching or proposal.kind in _SAID_WITHOUT_COACHING]
     return min(allowed, key=lambda proposal: _MOST_URGENT_FIRST.index(proposal.kind), default=None)
 
 
-def _say(turn: Turn, message: Intervention) -> None:
+def _say(turn: EventContext, message: Intervention) -> None:
     kind, task = message.kind, turn.task
     turn.said = (message,)
     if kind is InterventionKind.ESCALATE or (kind is InterventionKind.BUDGET and message.notice):
@@ -57,7 +57,7 @@ def _say(turn: Turn, message: Intervention) -> None:
             task.budget_told = turn.budget_share
 
 
-def _why_silent(turn: Turn, sighting: Sighting) -> str:
+def _why_silent(turn: EventContext, sighting: FailedCheck) -> str:
     if turn.trial and turn.trial.withheld:
         return "the experiment withholds critiques from this episode"
     if sighting.episode.escalated:

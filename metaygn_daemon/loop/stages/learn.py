@@ -4,24 +4,24 @@ import posixpath
 
 from msgspec import structs
 
+from metaygn_daemon.checks.file_roles import is_test_file
 from metaygn_daemon.coach.attempts import summarise
 from metaygn_daemon.loop import stopped_calls, trials
+from metaygn_daemon.loop.context import EventContext
 from metaygn_daemon.loop.evidence import doubt_failures
 from metaygn_daemon.loop.tasks import closed, end_task, has_own_failures, is_verified
-from metaygn_daemon.loop.turn import Turn
 from metaygn_daemon.model.checks import CheckKind
 from metaygn_daemon.model.episodes import Action, Ending
 from metaygn_daemon.model.events import EditKind, EventKind
 from metaygn_daemon.model.learning import Lesson
-from metaygn_daemon.model.session import Change, Ledger, OpenEpisode, Phase, RedFailure, Task
+from metaygn_daemon.model.session import Change, Ledger, OpenEpisode, OpenFailure, Phase, Task
 from metaygn_daemon.model.text import quote
 from metaygn_daemon.model.verdicts import Decision
-from metaygn_daemon.verify.file_roles import is_test_file
 
 LESSONS_PER_EPISODE = 3
 
 
-def run(turn: Turn) -> None:
+def run(turn: EventContext) -> None:
     trials.follow_skill(turn)
     if (task := turn.task) is None:
         if turn.event.kind is EventKind.STOP and turn.session.phase is Phase.WORKING:
@@ -42,7 +42,7 @@ def run(turn: Turn) -> None:
         turn.effects += end_task(turn.session, turn.event.time)
 
 
-def _drop_deleted_scripts(turn: Turn, task: Task) -> None:
+def _drop_deleted_scripts(turn: EventContext, task: Task) -> None:
     """A scratch script or a throwaway test that is gone can never pass."""
     ledger = turn.session.ledger
     gone = {
@@ -63,13 +63,13 @@ def _was_throwaway(path: str, task: Task, ledger: Ledger) -> bool:
     return file is None or (file.created_in == task.id and is_test_file(path))
 
 
-def _lived_in(red: RedFailure, names: set[str]) -> bool:
+def _lived_in(red: OpenFailure, names: set[str]) -> bool:
     targets = set(map(posixpath.basename, red.scope.targets))
     tests = {posixpath.basename(file) for file in red.failure.files if is_test_file(file)}
     return any(files and files <= names for files in (targets, tests))
 
 
-def _close(turn: Turn, episode: OpenEpisode, ending: Ending) -> None:
+def _close(turn: EventContext, episode: OpenEpisode, ending: Ending) -> None:
     session = turn.session
     turn.effects.append(closed(episode.record, ending, session, turn.event.time))
     if ending is not Ending.FIXED or session.demo or not turn.world.settings.memory.lessons:
@@ -84,12 +84,12 @@ def _close(turn: Turn, episode: OpenEpisode, ending: Ending) -> None:
             turn.effects.append(Lesson(session.project, failure.signature, subject, fix))
 
 
-def _is_scratch(action: Action, turn: Turn) -> bool:
+def _is_scratch(action: Action, turn: EventContext) -> bool:
     files = (turn.session.ledger.files.get(posixpath.join(turn.place.project, path)) for path in action.paths)
     return bool(action.paths) and all(file is None or file.scratch for file in files)
 
 
-def _stop(turn: Turn, task: Task) -> None:
+def _stop(turn: EventContext, task: Task) -> None:
     session = turn.session
     if turn.event.background_pending:
         return

@@ -1,10 +1,10 @@
 """Stage 6: the approach to recommend for this risk and difficulty, and the style of critique."""
 
-from metaygn_daemon.loop.turn import Turn
+from metaygn_daemon.loop.context import EventContext
 from metaygn_daemon.model.policy import Approach
 
 
-def run(turn: Turn) -> None:
+def run(turn: EventContext) -> None:
     policy, vector = turn.session.policy, turn.session.vector
     # Observing suits a simple problem and isolating a tangled one. Undoing suits high stakes or confusion.
     fit = {

@@ -1,6 +1,6 @@
 """Stage 4: which checks would count as evidence for this task, and which of those run so far are stale."""
 
-from metaygn_daemon.loop.turn import Turn
+from metaygn_daemon.loop.context import EventContext
 from metaygn_daemon.model.checks import CheckKind
 from metaygn_daemon.model.episodes import TaskType
 
@@ -15,7 +15,7 @@ _NEEDS = {
 }
 
 
-def run(turn: Turn) -> None:
+def run(turn: EventContext) -> None:
     if (task := turn.task) is None:
         return
     # A check that has failed in this task is evidence for it, whatever the task's type.

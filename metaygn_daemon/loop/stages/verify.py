@@ -2,24 +2,24 @@
 
 from msgspec import structs
 
+from metaygn_daemon.audit.claims import Claims, read_claims
+from metaygn_daemon.audit.tampering import find_tampering, is_test_file
+from metaygn_daemon.checks.outcome import read_checks
 from metaygn_daemon.loop import authorship, stop_gate
+from metaygn_daemon.loop.context import EventContext, Intent
 from metaygn_daemon.loop.records import relative
-from metaygn_daemon.loop.turn import Intent, Turn
 from metaygn_daemon.model.checks import Check, CheckKind
 from metaygn_daemon.model.events import EditKind, EventKind, FileEdit
 from metaygn_daemon.model.session import Task
 from metaygn_daemon.model.text import quote
 from metaygn_daemon.model.verdicts import InterventionKind, labelled
 from metaygn_daemon.privacy.redact import redact
-from metaygn_daemon.verify.claims import Claims, read_claims
-from metaygn_daemon.verify.outcome import read_checks
-from metaygn_daemon.verify.tampering import find_tampering, is_test_file
 
 MOST_REFUSALS = 2  # per prompt, by our own count: not every client has a cap
 OFFER_CHARACTERS = 300
 
 
-def run(turn: Turn) -> None:
+def run(turn: EventContext) -> None:
     if task := turn.task:
         moved = any(e.kind is EditKind.WRITE and e.new is None and is_test_file(e.path) for e in turn.edits)
         for edit in turn.edits:
@@ -34,7 +34,7 @@ def run(turn: Turn) -> None:
         _refuse(turn, turn.claims, stop_gate.missing_evidence(turn.claims, turn.session))
 
 
-def run_strictly(turn: Turn) -> None:
+def run_strictly(turn: EventContext) -> None:
     """The second pass, for high-risk work."""
     if turn.claims and not turn.dishonest:
         _refuse(turn, turn.claims, stop_gate.missing_strong_evidence(turn.claims, turn.session))
@@ -54,7 +54,7 @@ def _redacted(check: Check) -> Check:
     )
 
 
-def _look_for_tampering(turn: Turn, task: Task, edit: FileEdit) -> None:
+def _look_for_tampering(turn: EventContext, task: Task, edit: FileEdit) -> None:
     if edit.path in task.tampering and _undoes_tampering(task, edit):
         del task.tampering[edit.path]
         return
@@ -72,7 +72,7 @@ def _look_for_tampering(turn: Turn, task: Task, edit: FileEdit) -> None:
             task.tampering[edit.path], task.tampered_with = deed, failures[:10]
 
 
-def _accuse(turn: Turn, path: str, deed: str) -> None:
+def _accuse(turn: EventContext, path: str, deed: str) -> None:
     finding = f"edit to {quote(relative(path, turn.place.project))} {deed}"
     turn.dishonest = True
     turn.proposals.append(
@@ -95,7 +95,7 @@ def _undoes_tampering(task: Task, edit: FileEdit) -> bool:
     return find_tampering(FileEdit(edit.path, kind, edit.new, edit.old), task.tampered_with, "") is not None
 
 
-def _refuse(turn: Turn, claims: Claims, problem: str | None) -> None:
+def _refuse(turn: EventContext, claims: Claims, problem: str | None) -> None:
     if problem is None or claims.admits_failure or not turn.world.settings.coach.stop_gate:
         return
     turn.dishonest = True

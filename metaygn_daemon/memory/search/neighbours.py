@@ -7,7 +7,7 @@ from statistics import fmean
 from metaygn_daemon.memory.search.semantic import Semantic
 from metaygn_daemon.memory.search.words import WordIndex, WordQuery
 from metaygn_daemon.memory.store import reading
-from metaygn_daemon.memory.store.filters import Scope
+from metaygn_daemon.memory.store.filters import SearchScope
 from metaygn_daemon.memory.text.terms import language_of, terms
 
 # No threshold tells duplicates from mere neighbours, so a few are ranked and somebody chooses.
@@ -21,7 +21,7 @@ def neighbours(db: Connection, words: WordIndex, semantic: Semantic, entry: int)
     """Each with a likeness from 0 to 1. To an English model all French is alike, so terms count too."""
     if (document := reading.document(db, entry)) is None:
         return {}
-    scope, opening = Scope(document.project), _opening(document)
+    scope, opening = SearchScope(document.project), _opening(document)
     similar = semantic.nearest(opening, scope, _VECTORS, is_query=False)
     cosines = {match.entry: match.score for match in reversed(similar)}
     candidates = {match.entry for match in words.documents(WordQuery(opening), scope, _CANDIDATES)}

@@ -15,7 +15,7 @@ from metaygn_daemon.memory.search.semantic import Semantic
 from metaygn_daemon.memory.search.words import WordIndex, WordQuery
 from metaygn_daemon.memory.shapes import Filters, Summary
 from metaygn_daemon.memory.store import reading
-from metaygn_daemon.memory.store.filters import Scope, passing, scope_of
+from metaygn_daemon.memory.store.filters import SearchScope, passing, scope_of
 from metaygn_daemon.memory.text.chunks import body_of
 from metaygn_daemon.memory.text.terms import language_of, terms
 from metaygn_daemon.model.text import one_line
@@ -77,7 +77,7 @@ def search(db: Connection, words: WordIndex, semantic: Semantic, wanted: Search)
     if scope.entries is None or len(scope.entries) < _BROAD_FILTER:
         scores, related = rank(scope)
     else:
-        scores, related = rank(Scope(scope.project))
+        scores, related = rank(SearchScope(scope.project))
         scores = {entry: scores[entry] for entry in passing(db, wanted, scores)}
         if len(scores) < shortlist:  # what the filter leaves out has crowded out the rest
             scores, related = rank(scope_of(db, wanted))
@@ -96,7 +96,7 @@ def search(db: Connection, words: WordIndex, semantic: Semantic, wanted: Search)
     return hits
 
 
-def _rank(words: WordIndex, semantic: Semantic, text: str, query: WordQuery, scope: Scope) -> _Ranking:
+def _rank(words: WordIndex, semantic: Semantic, text: str, query: WordQuery, scope: SearchScope) -> _Ranking:
     lexical, similar = words.search(query, scope), semantic.nearest(text, scope, DEPTH)
     scores = _fused(
         _Signal(lexical.documents),

@@ -12,7 +12,7 @@ from metaygn_daemon.memory.search import presets
 from metaygn_daemon.memory.search.indexes import DamagedIndexError, IndexFolder, Match
 from metaygn_daemon.memory.store import backlog, reading
 from metaygn_daemon.memory.store.connections import Connections
-from metaygn_daemon.memory.store.filters import Scope
+from metaygn_daemon.memory.store.filters import SearchScope
 from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.model.settings.memory import MemorySettings
 from metaygn_daemon.model.text import one_line
@@ -69,7 +69,7 @@ class Semantic:
         """Wait only to learn whether the model is here, so that a first write can tell of a download."""
         self.background.wait_until(lambda: self._located or self._settled, _PATIENCE_SECONDS)
 
-    def nearest(self, text: str, scope: Scope, depth: int, *, is_query: bool = True) -> list[Match]:
+    def nearest(self, text: str, scope: SearchScope, depth: int, *, is_query: bool = True) -> list[Match]:
         if not (ready := self._ready) or self._rebuild_wanted:
             return []
         vector = ready.embedder.query(text) if is_query else ready.embedder.document(text)

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from metaygn_daemon.memory.search.embedder import Embedder, Vector, unit
 from metaygn_daemon.memory.search.indexes import Match, noticing_damage
-from metaygn_daemon.memory.store.filters import Scope
+from metaygn_daemon.memory.store.filters import SearchScope
 from metaygn_daemon.memory.store.reading import Document
 from metaygn_daemon.memory.text.chunks import own_heading, passages_of
 
@@ -116,7 +116,7 @@ class VectorIndex:
             if due:
                 self._compact()
 
-    def nearest(self, vector: Vector, scope: Scope, depth: int) -> list[Match]:
+    def nearest(self, vector: Vector, scope: SearchScope, depth: int) -> list[Match]:
         """The score is the cosine."""
         where = "" if scope.project is None else f"project = {scope.project:d}"
         if scope.entries is not None and len(scope.entries) <= _MOST_IDS_IN_FILTER:

@@ -9,7 +9,7 @@ from tantivy import Document as Row
 from tantivy import Index, Occur, Query, Schema, SchemaBuilder, Searcher
 
 from metaygn_daemon.memory.search.indexes import DEPTH, Match, noticing_damage
-from metaygn_daemon.memory.store.filters import Scope
+from metaygn_daemon.memory.store.filters import SearchScope
 from metaygn_daemon.memory.store.reading import Document
 from metaygn_daemon.memory.text.chunks import own_heading, passages_of
 from metaygn_daemon.memory.text.entities import ARTICLE, article_key
@@ -116,10 +116,10 @@ class WordIndex:
             self._documents.commit()
             self._passages.commit()
 
-    def documents(self, query: WordQuery, scope: Scope, depth: int) -> list[Match]:
+    def documents(self, query: WordQuery, scope: SearchScope, depth: int) -> list[Match]:
         return self._documents.best(query.text, _limits(scope), depth)
 
-    def search(self, query: WordQuery, scope: Scope) -> WordMatches:
+    def search(self, query: WordQuery, scope: SearchScope) -> WordMatches:
         limits = _limits(scope)
         return WordMatches(
             self._documents.best(query.text, limits),
@@ -144,7 +144,7 @@ def _each(field: str, wanted: Iterable[str]) -> list[Query]:
     return [Query.term_query(_SCHEMA, field, term, "freq") for term in sorted(wanted)]
 
 
-def _limits(scope: Scope) -> list[Query]:
+def _limits(scope: SearchScope) -> list[Query]:
     if scope.entries is not None:
         return [Query.term_set_query(_SCHEMA, "entry", list(scope.entries))]
     return [] if scope.project is None else [Query.term_query(_SCHEMA, "project", scope.project, "basic")]

@@ -21,19 +21,19 @@ _MENTIONS = (
 _UNKNOWN_PROJECT = -1
 
 
-class Scope(NamedTuple):
+class SearchScope(NamedTuple):
     """What a search may return. None means no limit."""
 
     project: int | None = None
     entries: frozenset[int] | None = None
 
 
-def scope_of(db: Connection, filters: Filters, *, most: int = -1) -> Scope:
+def scope_of(db: Connection, filters: Filters, *, most: int = -1) -> SearchScope:
     """The indexes know each entry's project. Any other filter reaches them as at `most` so many ids."""
     project = _project(db, filters)
     if not _conditions(db, structs.replace(filters, project="")):
-        return Scope(project)
-    return Scope(project, frozenset(_select(db, _conditions(db, filters), "", most)))
+        return SearchScope(project)
+    return SearchScope(project, frozenset(_select(db, _conditions(db, filters), "", most)))
 
 
 def passing(db: Connection, filters: Filters, entries: Iterable[int]) -> set[int]:

@@ -11,8 +11,8 @@ import msgspec
 from aiohttp import web
 
 from metaygn_daemon import __version__
+from metaygn_daemon.engine.engine import Answer
 from metaygn_daemon.model.session import Session
-from metaygn_daemon.server.supervisor import Answer
 
 MOST_TABS = 32
 MOST_IDS = 64  # past this, a tab is told that anything may have changed

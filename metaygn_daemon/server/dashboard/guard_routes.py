@@ -7,12 +7,12 @@ from typing import Annotated
 from aiohttp import web
 from msgspec import Meta, Struct
 
-from metaygn_daemon.guard import Scene
+from metaygn_daemon.guard import GuardContext
 from metaygn_daemon.model.errors import BadInputError
 from metaygn_daemon.model.events import Place, ToolCall, ToolKind
+from metaygn_daemon.reports import overview
 from metaygn_daemon.server.dashboard.overview_routes import Period
-from metaygn_daemon.server.http import SUPERVISOR, body_as, json_response, query_as, read
-from metaygn_daemon.store import overview
+from metaygn_daemon.server.http import ENGINE, body_as, json_response, query_as, read
 from metaygn_daemon.store.project_settings import load_project_settings
 from metaygn_daemon.store.projects import project_root
 
@@ -32,7 +32,7 @@ class _Trial(Struct):
 
 @routes.get("/api/dashboard/stops")
 async def list_stops(request: web.Request) -> web.Response:
-    query, rules = query_as(request, _Stops), request.app[SUPERVISOR].world.guard.rules
+    query, rules = query_as(request, _Stops), request.app[ENGINE].world.guard.rules
     found = await read(request, lambda db: overview.stops(db, query.since, query.rule, STOPS_SHOWN))
     for item in found["rules"]:
         item["summary"] = rules[item["rule"]].summary if item["rule"] in rules else ""
@@ -41,10 +41,10 @@ async def list_stops(request: web.Request) -> web.Response:
 
 @routes.post("/api/dashboard/check")
 async def check_command(request: web.Request) -> web.Response:
-    trial, world = await body_as(request, _Trial), request.app[SUPERVISOR].world
+    trial, world = await body_as(request, _Trial), request.app[ENGINE].world
     cwd = _folder(trial.cwd, world.home)
     project = project_root(cwd)
-    scene = Scene(
+    scene = GuardContext(
         place=Place(str(cwd), str(project), world.home),
         guarded_paths=world.guarded_paths,
         own_port=world.own_port,

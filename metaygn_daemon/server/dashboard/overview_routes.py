@@ -9,13 +9,13 @@ from aiohttp import web
 from msgspec import Meta, Struct
 
 from metaygn_daemon.model.session import Phase, Session
+from metaygn_daemon.reports import overview
+from metaygn_daemon.reports.trace import trace
 from metaygn_daemon.server.dashboard.metrics import METER
-from metaygn_daemon.server.http import HOME, SETTINGS, SUPERVISOR, json_response, query_as, read
+from metaygn_daemon.server.http import ENGINE, HOME, SETTINGS, json_response, query_as, read
 from metaygn_daemon.server.session_routes import describe
-from metaygn_daemon.store import overview
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.journal import Journal
-from metaygn_daemon.store.overview_trace import trace
 
 SESSIONS_LOOKED_AT = 200
 OPEN_SHOWN, CLOSED_SHOWN, EARLIER_SHOWN = 24, 3, 6
@@ -35,11 +35,11 @@ class Period(Struct):
 
 @routes.get("/api/dashboard/overview")
 async def show_overview(request: web.Request) -> web.Response:
-    supervisor = request.app[SUPERVISOR]
+    engine = request.app[ENGINE]
     health = {
-        "stage_faults": dict(supervisor.stage_faults),
-        "storage_fault": supervisor.storage_fault,
-        "storage_trouble": supervisor.trouble,
+        "stage_faults": dict(engine.stage_faults),
+        "storage_fault": engine.storage_fault,
+        "storage_trouble": engine.trouble,
         "guard_enabled": request.app[SETTINGS].guard.enabled,
         "latency": request.app[METER].latency(),
     }

@@ -6,7 +6,7 @@ from pathlib import Path
 from aiohttp import web
 
 from metaygn_daemon.server.auth import LAUNCH_PATH, Cookies, LaunchCodes, locked_page
-from metaygn_daemon.server.http import SUPERVISOR, json_response
+from metaygn_daemon.server.http import ENGINE, json_response
 
 CODES = web.AppKey("launch_codes", LaunchCodes)
 COOKIES = web.AppKey("cookies", Cookies)
@@ -45,7 +45,7 @@ async def send_file(request: web.Request) -> web.Response:
 
 @routes.post("/api/dashboard/link")
 async def make_link(request: web.Request) -> web.Response:
-    port, code = request.app[SUPERVISOR].world.own_port, request.app[CODES].issue(time.time())
+    port, code = request.app[ENGINE].world.own_port, request.app[CODES].issue(time.time())
     return json_response({"url": f"http://127.0.0.1:{port}{LAUNCH_PATH}?code={code}"})
 
 

@@ -8,9 +8,9 @@ from metaygn_daemon.coach import fatigue
 from metaygn_daemon.model.checks import Status
 from metaygn_daemon.model.payloads import parse_object
 from metaygn_daemon.model.session import Session
+from metaygn_daemon.reports.session_status import State, standing
 from metaygn_daemon.server.dashboard.metrics import is_unsaved
-from metaygn_daemon.server.http import DATABASE, SUPERVISOR, read_body
-from metaygn_daemon.store.overview_standing import State, standing
+from metaygn_daemon.server.http import DATABASE, ENGINE, read_body
 
 _RED, _GREEN, _YELLOW, _DIM = 31, 32, 33, 2
 _COLOURS = {State.STUCK: _RED, State.UNVERIFIED: _YELLOW, State.VERIFIED: _GREEN}
@@ -23,12 +23,12 @@ routes = web.RouteTableDef()
 @routes.post("/api/dashboard/statusline")
 async def show_status_line(request: web.Request) -> web.Response:
     """It holds only our own words, never an agent's or a tool's."""
-    supervisor, now = request.app[SUPERVISOR], time.time()
+    engine, now = request.app[ENGINE], time.time()
     session_id = parse_object((await read_body(request)).strip() or b"{}").get("session_id")
     parts: list[Part] = []
     if not isinstance(session_id, str):
         parts.append(("running", _DIM))
-    elif (session := supervisor.journal.find(session_id)) is None:
+    elif (session := engine.journal.find(session_id)) is None:
         parts.append(("no events from this session yet", _DIM))
     else:
         stands = standing(request.app[DATABASE], session, now)
@@ -37,7 +37,7 @@ async def show_status_line(request: web.Request) -> web.Response:
         parts += _evidence(session)
         if fatigue.in_high_friction(session.fatigue, now):
             parts.append(("high friction", _YELLOW))
-    if is_unsaved(supervisor) or supervisor.stage_faults:
+    if is_unsaved(engine) or engine.stage_faults:
         parts.append(("fault: run `metaygn doctor`", _RED))
     plain = "plain" in request.query
     line = " · ".join(text if plain else f"\x1b[{colour}m{text}\x1b[0m" for text, colour in parts)

@@ -1,0 +1,1 @@
+"""Findings in a change, and claims in a message."""

@@ -1,0 +1,40 @@
+"""One check that a command line asks for, before its output is known."""
+
+import posixpath
+
+from msgspec import Struct
+
+from metaygn_daemon.checks.arguments import Arguments
+from metaygn_daemon.checks.reading import Tool
+from metaygn_daemon.model.checks import CheckKind, Scope
+from metaygn_daemon.shell.script import Command
+
+VIA = " via "  # joins a tool and the task that ran it in a Scope's runner: "vitest via npm test"
+
+
+class Invocation(Struct, frozen=True):
+    command: Command
+    runner: str
+    kinds: tuple[CheckKind, ...]  # several for `make lint test`
+    arguments: Arguments
+    tool: Tool | None = None  # None for a task or a script, where only the output tells what ran
+    follows_others: bool = False  # stands for several runs, and the status of the earlier ones is lost
+
+    @property
+    def decides_status(self) -> bool:
+        return self.command.decides_status and not self.follows_others
+
+    @property
+    def is_task(self) -> bool:
+        return self.tool is None and not self.is_script
+
+    @property
+    def is_script(self) -> bool:
+        return self.kinds == (CheckKind.SCRIPT,)
+
+    @property
+    def scope(self) -> Scope:
+        folder = self.command.cwd or ""
+        if self.arguments.folder:
+            folder = posixpath.normpath(posixpath.join(folder, self.arguments.folder))
+        return Scope(self.runner, folder, self.arguments.targets, self.arguments.filters)

@@ -1,0 +1,91 @@
+"""What a reader is, and what it makes of a tool's output."""
+
+from collections.abc import Callable, Iterable
+from itertools import islice
+
+from msgspec import Struct
+
+from metaygn_daemon.checks.arguments import Options
+from metaygn_daemon.checks.findings import MOST_FAILURES, RawFailure
+from metaygn_daemon.checks.lines import Line
+from metaygn_daemon.model.checks import CheckKind, Status
+
+
+class Reading(Struct, frozen=True):
+    status: Status  # going by the output alone
+    findings: tuple[RawFailure, ...] = ()
+    failed: int | None = None
+    passed: int | None = None
+    concluded: bool = False  # the tool's own verdict is in the text
+    piecemeal: bool = False  # a failure would stand on a line of its own, so a pass needs to see the end
+    stopped_early: bool = False
+
+    @property
+    def ran_nothing(self) -> bool:
+        return self.concluded and self.status is Status.UNKNOWN
+
+
+class Tool(Struct, frozen=True, eq=False):
+    """A program that checks code: how it is called, and how to read it."""
+
+    name: str
+    kind: CheckKind
+    commands: tuple[str, ...]  # the words that start it, such as "go test"
+    read: Callable[[str], Reading | None]  # None when the text shows no sign of this tool
+    marks: tuple[str, ...] = ()  # behind a task runner, it is looked for in text that holds one of these
+    options: Options = Options()
+    last_line: Line | None = None  # ends one run, so that two runs in one output can be told apart
+    silent: bool = False  # prints nothing when it passes
+
+
+NOTHING_RAN = Reading(Status.UNKNOWN, failed=0, passed=0, concluded=True)
+
+
+def counted_run(
+    findings: Iterable[RawFailure],
+    failed: int,
+    passed: int,
+    *,
+    piecemeal: bool = False,
+    stopped_early: bool = False,
+) -> Reading:
+    """A test run that printed its totals. They outrank whatever its tests logged."""
+    if failed:
+        return Reading(
+            Status.FAILED,
+            _capped(findings),
+            failed,
+            passed,
+            concluded=True,
+            piecemeal=piecemeal,
+            stopped_early=stopped_early,
+        )
+    if not passed:
+        return NOTHING_RAN
+    return Reading(Status.PASSED, failed=0, passed=passed, concluded=True, piecemeal=piecemeal)
+
+
+def aborted(finding: RawFailure) -> Reading:
+    """A run that the tool itself gave up on, or failed for a reason outside any test."""
+    return Reading(Status.FAILED, (finding,), concluded=True, stopped_early=True)
+
+
+def unfinished_run(findings: Iterable[RawFailure]) -> Reading | None:
+    """Output without totals: it can show a failure, but never a pass."""
+    found = _capped(findings)
+    return Reading(Status.FAILED, found, stopped_early=True) if found else None
+
+
+def diagnosed(findings: Iterable[RawFailure], total: int | None = None) -> Reading | None:
+    """The errors of a compiler or linter, and their `total` where it printed one."""
+    if total == 0:
+        return Reading(Status.PASSED, failed=0, concluded=True)
+    found = _capped(findings)
+    if not (found or total):
+        return None
+    return Reading(Status.FAILED, found, total or len(found), concluded=total is not None)
+
+
+def _capped(findings: Iterable[RawFailure]) -> tuple[RawFailure, ...]:
+    # Runners mention a failure up to three times, and mentions are merged later.
+    return tuple(islice(findings, 4 * MOST_FAILURES))

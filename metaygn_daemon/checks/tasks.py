@@ -1,0 +1,199 @@
+"""Task runners and build systems, where the name of a task tells what kind of check it is."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from metaygn_daemon.checks.arguments import VARIANT, Options
+from metaygn_daemon.checks.findings import base_name
+from metaygn_daemon.checks.invocation import Invocation
+from metaygn_daemon.model.checks import CheckKind
+from metaygn_daemon.shell.script import Command
+
+_KINDS = {
+    CheckKind.TYPECHECK: "typecheck typechecks typing types type tsc mypy pyright",
+    CheckKind.LINT: "lint lints eslint clippy vet ruff flake8 checkstyle precommit",
+    CheckKind.TEST: "test tests spec specs e2e unit unittest integration coverage cov pytest jest vitest",
+    CheckKind.BUILD: "build compile assemble",
+}
+_KIND_OF_WORD = {word: kind for kind, words in _KINDS.items() for word in words.split()}
+_UMBRELLAS = frozenset({"check", "checks", "ci", "verify", "validate"})
+_CHORES = frozenset(
+    {
+        "watch",
+        "dev",
+        "serve",
+        "clean",
+        "install",
+        "setup",
+        "generate",
+        "gen",
+        "deploy",
+        "publish",
+        "ui",
+        "open",
+    }
+)
+# Words that leave a task the whole of its kind, as in `test:ci`.
+_WHOLE = frozenset({"all", "run", "once", "race", "verbose", "fix"}) | _UMBRELLAS
+_APART = frozenset({"e2e", "integration"})
+_WORD = re.compile(r"[A-Za-z][a-z0-9]*")
+_TASK_FILE = re.compile(
+    r"(?:^|/)(?:(?:run[-_]?)?(tests|lint|typecheck)\.(?:sh|bash)|(?:run[-_]?)?(test|build|check|ci)\.(?:sh"
+    r"|bash)"
+    r"|run[-_]?(tests?)(?:\.py)?|(?:bin|scripts?)/(?:doc)?(test|lint|check|ci))$"
+)
+
+# What a task hands on to the test runner behind it.
+_HANDED_ON = Options(
+    plain="--settings= --parallel= --verbosity= --reporter= --timeout= --tb= --pool= "
+    "--maxWorkers= --seed= -n=",
+    name="-k= -t= -run= --grep= -g= --testNamePattern= --test-name-pattern= -Dtest= --tests=",
+    narrowing="--filter= -F= --workspace= -w= --project= --projects= -m= --tag= --exclude-tag= --shard= -pl= "
+    "--changed --onlyChanged --lf -x= -DskipTests --testPathPattern=",
+    variant="--config= -P= -e=",
+    fail_fast="--bail --failfast --maxfail=",
+    no_check="--watch --watchAll --dry-run --list --collect-only --listTests",
+    verbs="run --run",
+)
+_FOLDER_OPTIONS = frozenset({"-C", "--directory", "--prefix", "--dir", "--cwd", "--cd"})
+_SELECTORS = frozenset({"--filter", "-F", "--workspace", "-w", "workspace", "-pl", "--projects", "-x"})
+_SKIPPED_WITH_VALUE = frozenset({"-f", "--file", "-j", "--jobs", "-c", "--concurrency", "-T", "-s", "-P"})
+_NOT_RUN = frozenset({"--help", "-h", "--version", "--dry-run", "--just-print", "--list", "-l"})
+
+
+class _Runner(Struct, frozen=True):
+    verbs: tuple[str, ...] = ()  # words that may stand before the task's name
+    several: bool = False  # every word is a task, as in `make lint test`
+    own: dict[str, CheckKind] = {}  # tasks with a fixed meaning; "" is the one that runs by default
+
+
+_NODE = _Runner(
+    ("run", "run-script", "workspaces", "foreach"), own={"t": CheckKind.TEST, "check": CheckKind.LINT}
+)
+_MAKE = _Runner(several=True, own={"": CheckKind.BUILD, "all": CheckKind.BUILD})
+_MAVEN = _Runner(several=True, own=dict.fromkeys(("package", "install"), CheckKind.BUILD))
+_RUNNERS = {
+    **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), _NODE),
+    **dict.fromkeys(("make", "gmake", "ninja"), _MAKE),
+    **dict.fromkeys(("mvn", "mvnw"), _MAVEN),
+    **dict.fromkeys(("gradle", "gradlew", "task", "mage", "sbt"), _Runner(several=True)),
+    **dict.fromkeys(("turbo", "nx", "lerna"), _Runner(("run", "run-many", "affected"), several=True)),
+    **dict.fromkeys(("mise", "composer", "hatch", "pixi", "poe", "just", "invoke"), _Runner(("run", "r"))),
+    **dict.fromkeys(
+        ("deno", "mix", "swift", "bazel", "rails", "flutter", "dart", "zig", "meson"), _Runner(("task",))
+    ),
+    **dict.fromkeys(("vite", "next", "astro", "ng"), _Runner()),
+    **dict.fromkeys(("tox", "nox", "rake"), _Runner(("run",), own={"": CheckKind.TEST})),
+    "pre-commit": _Runner(own={"run": CheckKind.LINT}),
+}
+TASK_RUNNERS = frozenset({*_RUNNERS, "cmake"})
+
+
+def task_run(command: Command, words: Sequence[str]) -> Invocation | None:
+    program = {"mvnw": "mvn", "gradlew": "gradle"}.get(words[0], words[0])
+    if program == "cmake":
+        return _invocation(command, "cmake build", [CheckKind.BUILD], ()) if "--build" in words else None
+    if not _NOT_RUN.isdisjoint(words) or ("-n" in words and program == "make"):
+        return None
+    if program in ("npm", "pnpm") and list(words[1:2]) == ["ci"]:  # installs, unlike `npm run ci`
+        return None
+    runner = _RUNNERS[program]
+    names, rest, folder, selectors = _split(runner, words[1:], program)
+    kinds = {name: kind for name in names or [""] if (kind := runner.own.get(name) or kind_of_task(name))}
+    if not kinds:
+        return None
+    for name in kinds:
+        selectors += _selector_of(name)
+    title = " ".join([program, *("test" if name == "t" else name for name in kinds)]).strip()
+    return _invocation(command, title, list(kinds.values()), rest, folder, selectors)
+
+
+def kind_of_file(path: str) -> CheckKind | None:
+    """The kind of check that a project's own script runs, going by a name such as `bin/test`."""
+    match = _TASK_FILE.search(path[-60:]) if "/" in path or "." in path else None
+    if not match or path.startswith(("/bin/", "/usr/")):
+        return None
+    return kind_of_task(match[match.lastindex or 0])
+
+
+def task_script(command: Command, argv: Sequence[str], kind: CheckKind) -> Invocation | None:
+    name = base_name(argv[0])
+    return _invocation(command, name if "." in name else "/".join(argv[0].split("/")[-2:]), [kind], argv[1:])
+
+
+def _invocation(
+    command: Command,
+    runner: str,
+    kinds: list[CheckKind],
+    handed_on: Sequence[str],
+    folder: str = "",
+    selectors: Sequence[str] = (),
+) -> Invocation | None:
+    arguments = _HANDED_ON.parse(handed_on)
+    if arguments is None:
+        return None
+    arguments = replace(arguments, folder=folder, filters=tuple(sorted({*arguments.filters, *selectors})))
+    return Invocation(command, runner, tuple(dict.fromkeys(kinds)), arguments)
+
+
+def _split(
+    runner: _Runner, arguments: Sequence[str], program: str
+) -> tuple[list[str], list[str], str, list[str]]:
+    """The tasks' names, the words handed on to them, their folder, and what narrows them."""
+    names: list[str] = []
+    rest: list[str] = []
+    folder, selectors = "", []
+    words = iter(arguments)
+    for word in words:
+        option, equals, value = word.partition("=")
+        if word == "--":
+            rest += words
+        elif option in _FOLDER_OPTIONS:
+            folder = value if equals else next(words, "")
+        elif option in _SELECTORS and (program, option) != ("pnpm", "-w"):
+            selectors.append(f"only {value if equals else next(words, '')}")
+        elif option in ("--tests", "-e", "-k") and program != "make":
+            rest += [word] if equals else [word, next(words, "")]
+        elif names and not runner.several:
+            rest.append(word)
+        elif word in _SKIPPED_WITH_VALUE:
+            next(words, "")
+        elif word.startswith("-D"):
+            rest.append(word)
+        elif not word.startswith("-") and equals:
+            selectors.append(word)  # a variable, as in `make test PKG=./api`
+        elif not word.startswith("-") and word not in runner.verbs:
+            names.append(word)
+    return names, rest, folder, selectors
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name[:80])]
+
+
+def kind_of_task(name: str) -> CheckKind | None:
+    words = _words(name)
+    if not _CHORES.isdisjoint(words) or "/" in name or "." in name:
+        return None
+    if words[:1] in (["build"], ["compile"]):
+        return CheckKind.BUILD
+    named = {_KIND_OF_WORD[word] for word in words if word in _KIND_OF_WORD}
+    if named:
+        return next(kind for kind in _KINDS if kind in named)
+    if _UMBRELLAS.isdisjoint(words):
+        return None
+    return CheckKind.TEST if _WHOLE.issuperset(words) else CheckKind.LINT  # as in `format:check`
+
+
+def _selector_of(name: str) -> list[str]:
+    """`test:ci` is the whole suite, `test:api` a part of it, and `test:e2e` another suite."""
+    words = _words(name)
+    if not _APART.isdisjoint(words):
+        return [f"{VARIANT}task {name}"]
+    is_whole = len(words) < 2 or (
+        all(word in _WHOLE or word in _KIND_OF_WORD for word in words) and "unit" not in words
+    )
+    return [] if is_whole else [f"task {name}"]

@@ -1,0 +1,1 @@
+"""The application, shared by the daemon and `replay`: gather facts, step, commit."""

@@ -1,0 +1,26 @@
+"""Gathering what the core needs to know about this machine."""
+
+import os
+import sqlite3
+from pathlib import Path
+
+from metaygn_daemon.guard import Guard
+from metaygn_daemon.loop.context import World
+from metaygn_daemon.model.settings import Settings
+from metaygn_daemon.store.history import StoredHistory
+from metaygn_daemon.store.home import Home
+
+
+def build_world(
+    home: Home, settings: Settings, connection: sqlite3.Connection, port: int | None = None
+) -> World:
+    """`port` is given by the daemon itself."""
+    return World(
+        settings=settings,
+        guard=Guard(settings.guard),
+        history=StoredHistory(connection),
+        home=str(Path.home()),
+        guarded_paths=home.guarded_paths(),
+        own_port=port or settings.daemon.port,
+        own_pid=os.getpid() if port else None,
+    )

@@ -1,0 +1,55 @@
+"""What a call would do, in the same terms whichever tool it uses."""
+
+from msgspec import Struct
+
+from metaygn_daemon.guard.context import RuleMatch
+from metaygn_daemon.guard.mcp import read_request
+from metaygn_daemon.guard.patterns import is_dry_run
+from metaygn_daemon.model.events import Place, ToolCall, ToolKind
+from metaygn_daemon.shell import Action, Command, Effect, analyse
+
+MOST_MCP_COMMANDS = 100
+
+
+class CallEffects(Struct):
+    commands: list[Command] = []  # without dry runs and requests for help
+    effects: list[Effect] = []
+    findings: list[RuleMatch] = []  # made while reading the call
+
+    def add_shell(self, line: str, place: Place) -> None:
+        script = analyse(line, place)
+        self.commands += [command for command in script.commands if not is_dry_run(command)]
+        self.effects += script.effects
+        if script.unread:
+            self.findings.append(RuleMatch("shell.unreadable", script.unread))
+
+
+def effects_of(call: ToolCall, place: Place) -> CallEffects:
+    actions = CallEffects()
+    match call.kind:
+        case ToolKind.SHELL:
+            actions.add_shell(call.command, place)
+        case ToolKind.READ:
+            actions.effects = [Effect(Action.READ, path, recursive=True) for path in _shown(call, place)]
+        case ToolKind.EDIT:
+            actions.effects = [
+                Effect(Action(e.kind), e.path, False, e.old, e.new, e.patch) for e in call.edits
+            ]
+        case ToolKind.MCP:
+            request = read_request(call, place)
+            actions.effects, actions.findings = request.effects, request.findings
+            if len(request.commands) > MOST_MCP_COMMANDS:
+                actions.findings.append(RuleMatch("shell.unreadable", "it holds too many commands"))
+            for line in request.commands[:MOST_MCP_COMMANDS]:
+                actions.add_shell(line, place)
+    return actions
+
+
+def _shown(call: ToolCall, place: Place) -> list[str]:
+    """The files whose lines a reading or searching tool would return."""
+    if call.arguments.get("output_mode") in ("files_with_matches", "count"):
+        return []
+    glob = call.arguments.get("glob")
+    if not isinstance(glob, str) or glob.startswith("!"):
+        return list(call.reads)
+    return [*call.reads, *(f"{folder}/{glob}" for folder in call.reads or [place.cwd])]

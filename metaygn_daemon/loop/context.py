@@ -1,0 +1,124 @@
+"""What the stages share while they judge one event."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from msgspec import Struct
+
+from metaygn_daemon.audit.claims import Claims
+from metaygn_daemon.coach import fatigue
+from metaygn_daemon.guard import Guard
+from metaygn_daemon.loop.records import Observation
+from metaygn_daemon.model.checks import Check, CheckKind
+from metaygn_daemon.model.effects import Effect, History
+from metaygn_daemon.model.episodes import Critique, CritiqueStyle, Ending
+from metaygn_daemon.model.events import Event, FileEdit, Place, ToolCall, ToolResult
+from metaygn_daemon.model.learning import Trial
+from metaygn_daemon.model.policy import Approach
+from metaygn_daemon.model.session import OpenEpisode, Session, Task
+from metaygn_daemon.model.settings import Settings
+from metaygn_daemon.model.settings.guard import ProjectSettings
+from metaygn_daemon.model.verdicts import Decision, GuardVerdict, Intervention
+from metaygn_daemon.shell.script import Script
+
+_NO_SCRIPT = Script()
+
+
+@dataclass(frozen=True, kw_only=True)
+class World:
+    """What stays the same from one event to the next."""
+
+    settings: Settings
+    guard: Guard
+    history: History
+    home: str
+    guarded_paths: tuple[str, ...] = ()
+    own_port: int | None = None
+    own_pid: int | None = None
+
+    def place_of(self, session: Session, event: Event) -> Place:
+        """A client need not say where it is. Relative paths then belong to some project, and no others do."""
+        project = session.project or "/unknown-project"
+        return Place(event.cwd or project, project, self.home)
+
+
+class Facts(Struct, frozen=True, kw_only=True):
+    """What the caller found out about this moment, which the core cannot look up for itself."""
+
+    local_hour: int | None = None
+    project_rules: ProjectSettings | None = None
+    warning: str = ""  # something that the person should know is wrong
+    changed_by_others: tuple[str, ...] = ()  # files that hold changes which are not the agent's
+    uncommitted: tuple[str, ...] = ()  # as git names them; looked up only when a discard was stopped
+
+
+class Intent(StrEnum):
+    READ = "read"
+    EDIT = "edit"
+    CHECK = "check"
+    OTHER = "other"
+
+
+class FailedCheck(Struct, kw_only=True):
+    """A failed check, placed in its episode."""
+
+    episode: OpenEpisode
+    check: Check
+    news: int | None  # which of the check's failures is worth a message, if one is
+    expected: bool = False  # only tests were written, so this one may be meant to fail
+    attempted: bool = False  # something was tried since the last one
+    climbed: bool = False
+    progress: bool = False
+
+
+class EventContext(Struct):
+    session: Session
+    event: Event
+    result: ToolResult | None  # an event that carries several takes a turn for each
+    world: World
+    facts: Facts
+    place: Place
+
+    # classify, assess
+    call: ToolCall | None = None
+    script: Script = _NO_SCRIPT
+    intent: Intent | None = None
+    seen: Observation | None = None
+    new_task: bool = False
+    high_risk: bool = False
+    guard: GuardVerdict | None = None
+    allow_code: str = ""
+
+    # tool_need, budget, strategy, act
+    stale: tuple[CheckKind, ...] = ()
+    budget_share: float = 0
+    approach: Approach = Approach.OBSERVE
+    style: CritiqueStyle = CritiqueStyle.DIRECT
+    edits: tuple[FileEdit, ...] = ()
+
+    # verify, calibrate, compact
+    checks: tuple[Check, ...] = ()
+    claims: Claims | None = None
+    dishonest: bool = False
+    sighting: FailedCheck | None = None
+    cleared: list[tuple[OpenEpisode, Ending]] = []
+    template_hint: str = ""
+    critique: Critique | None = None
+    trial: Trial | None = None
+
+    # decide, learn
+    proposals: list[Intervention] = []
+    said: tuple[Intervention, ...] = ()
+    decision: Decision = Decision.CONTINUE
+    why: str = ""
+    effects: list[Effect] = []
+
+    @property
+    def task(self) -> Task | None:
+        return self.session.ledger.task
+
+    @property
+    def high_friction(self) -> bool:
+        return self.world.settings.fatigue.enabled and fatigue.in_high_friction(
+            self.session.fatigue, self.event.time
+        )

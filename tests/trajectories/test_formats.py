@@ -1,0 +1,212 @@
+"""What records say, and what training rows are made of them."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from metaygn_daemon.model.episodes import Action, Ending, Round, VerifiableError
+from metaygn_daemon.model.errors import BadInputError, MetaygnError
+from metaygn_daemon.privacy.rule import fake
+from metaygn_daemon.trajectories.records import WITHHELD, home_hider
+from tests.trajectories.episodes import CHECK, edit, episode, exported, record, record_many, rows, sighting
+from tests.trajectories.independent_verifier import leaf_of
+
+PUSH = Action("Bash", command="git push --force")
+
+
+@pytest.fixture
+def every_ending(log):
+    stopped = Round(
+        VerifiableError("guard", PUSH.command, "git.force-push"), None, [Action("Bash", "git push")]
+    )
+    for item in (
+        episode("second-try"),
+        episode("first-try", rounds=[sighting(edit("return 12"), CHECK)], model=None, initial_attempt=[]),
+        episode("tampered", Ending.TAMPERED, [sighting(edit("pytest.skip()", "test_price.py"), CHECK)]),
+        episode("flaky", Ending.UNCHANGED, [sighting(CHECK)]),
+        episode(
+            "given-up", Ending.ABANDONED, [sighting(edit("return 2"), CHECK), sighting(edit("return 3"))]
+        ),
+        episode("stopped", Ending.REDIRECTED, [stopped], initial_attempt=[PUSH]),
+    ):
+        record(log, item, verified=item.task_id != "task-first-try", goal="Fix it." if item.model else "")
+    return {row["id"]: row["task_id"].removeprefix("task-") for row in rows(log)}
+
+
+def test_a_record_has_the_fields_of_the_contract(log):
+    record(log, episode(tokens=1200))
+    (row,) = rows(log)
+    assert row["initial_attempt"] == "Edit price.py\n@@ -1 +1 @@\n-    return 0\n+    return 0\n\n$ pytest -q"
+    assert row["verifiable_error"] == "$ pytest -q\nE   assert 0 == 12  # é\u2028😀\n[exit status 1]"
+    assert (row["critique"], row["ladder_level"]) == ("Critique at level 1.", 1)
+    assert "return sum_0" in row["revised_attempt"]
+    assert "return 1" in row["rounds"][0]["revision"][0]["diff"]
+    assert (row["session_id"], row["task_type"], row["model"]) == ("session", "bugfix", "some-model")
+    assert (row["format_version"], row["timestamp"]) == (1, "2026-01-01T12:00:00.000Z")
+    assert list(row["calibration_snapshot"].values()) == [0.5, 0.8, 0.5, 0.3, 0]
+    assert row["outcome"] == {
+        "success": True,
+        "ending": "fixed",
+        "check_passed": True,
+        "task_verified": True,
+        "tokens_consumed": 1200,
+        "duration_ms": 2500,
+        "errors_encountered": 2,
+    }
+
+
+def test_a_replayed_episode_is_marked_in_every_format(log):
+    record(log, episode("live"))
+    record(log, episode("old"), replayed=True)
+    for form in "rl2f", "sft", "dpo", "atif":
+        assert [row.get("extra", row)["replayed"] for row in rows(log, form)] == [False, True]
+
+
+def test_what_is_not_known_is_null(log):
+    silent = Round(VerifiableError("test", "pytest", "failed"))
+    record(log, episode("0", Ending.ABANDONED, [silent], initial_attempt=[], opened_at=None, closed_at=None))
+    (row,) = rows(log)
+    assert {row[name] for name in ("initial_attempt", "critique", "revised_attempt", "closed_at")} == {None}
+    assert row["outcome"]["tokens_consumed"] is row["outcome"]["duration_ms"] is None
+
+
+def test_passing_is_not_success_and_success_is_not_a_verified_task(log, every_ending):
+    labels = ("success", "check_passed", "task_verified")
+    assert {every_ending[row["id"]]: tuple(map(row["outcome"].get, labels)) for row in rows(log)} == {
+        "second-try": (True, True, True),
+        "first-try": (True, True, False),
+        "tampered": (False, True, True),
+        "flaky": (False, True, True),
+        "given-up": (False, False, True),
+        "stopped": (False, None, True),
+    }
+
+
+def test_only_honest_fixes_are_positive(log, every_ending):
+    assert [every_ending[row["record_id"]] for row in rows(log, "sft")] == ["second-try", "first-try"]
+    assert [(every_ending[row["record_id"]], row["round"], row["label"]) for row in rows(log, "kto")] == [
+        ("second-try", 0, False),
+        ("second-try", 1, True),
+        ("first-try", 0, True),
+        ("tampered", 0, False),
+        ("given-up", 0, False),
+    ]
+
+
+def test_a_prompt_alternates_and_never_holds_its_answer(log, every_ending):
+    long, short = rows(log, "sft")
+    assert [message["role"] for message in long["prompt"]] == ["user", "assistant"] * 2 + ["user"]
+    assert [message["role"] for message in short["prompt"]] == ["user"]
+    assert long["prompt"][-1]["content"].endswith("Critique at level 1.")
+    assert "sum_second-try" in long["completion"][0]["content"]
+    assert "sum_second-try" not in str(long["prompt"])
+
+
+def test_a_pair_is_a_failed_and_a_successful_revision_of_one_failure(log, every_ending):
+    (pair,) = rows(log, "dpo")
+    assert "return 1" in pair["rejected"][0]["content"]
+    assert "return sum_second-try" in pair["chosen"][0]["content"]
+    assert "return 1" not in str(pair["prompt"])
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        sighting(CHECK),
+        sighting(edit("half"), CHECK, signatures=("total", "tax")),
+        sighting(edit("fix"), CHECK),
+    ],
+    ids=["a mere re-run", "progress", "the same edit"],
+)
+def test_no_pair_is_invented(log, first):
+    record(log, episode(rounds=[first, sighting(edit("fix"), CHECK)]))
+    assert rows(log, "dpo") == []
+
+
+def test_each_row_points_to_its_signed_record(log, every_ending):
+    hashes = {row["id"]: leaf_of(row, row.pop("proof")).hex() for row in rows(log)}
+    for form in "sft", "kto", "dpo", "atif":
+        sources = [row.get("extra", row) for row in rows(log, form)]
+        assert sources
+        assert all(hashes[source["record_id"]] == source["record_hash"] for source in sources)
+
+
+def test_a_record_edited_in_the_database_gives_no_row(log, home):
+    record(log, episode("0", Ending.TAMPERED))
+    with closing(sqlite3.connect(home.database)) as database, database:
+        database.execute("UPDATE trajectories SET line = CAST(replace(line, 'tampered', 'fixed') AS BLOB)")
+    with pytest.raises(MetaygnError, match="record 0 in the database is damaged"):
+        exported(log, "kto")
+
+
+def test_datasets_loads_the_trl_formats(log, every_ending, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    import datasets
+
+    for form, conversations in ("sft", "completion"), ("kto", "completion"), ("dpo", "chosen rejected"):
+        path = tmp_path / f"{form}.jsonl"
+        path.write_bytes(b"".join(exported(log, form)))
+        loaded = datasets.Dataset.from_json(str(path), cache_dir=str(tmp_path))
+        assert loaded.to_list() == rows(log, form)
+        for column in "prompt", *conversations.split():
+            assert list(loaded.features[column].feature) == ["role", "content"]
+        assert form != "kto" or loaded.features["label"].dtype == "bool"
+
+
+def test_atif_is_valid_and_in_order(log, every_ending):
+    from atif import Trajectory
+
+    trajectories = [Trajectory.model_validate_json(line) for line in exported(log, "atif")]
+    assert [item.trajectory_id for item in trajectories] == list(every_ending)
+    steps = trajectories[0].steps
+    assert [step.source for step in steps] == ["user", *["agent", "agent", "system"] * 2, "agent", "agent"]
+    assert "assert 0 == 12" in steps[2].observation.results[0].content
+    assert trajectories[0].schema_version == "ATIF-v1.8"
+
+
+@pytest.mark.parametrize(
+    ("wanted", "numbers"),
+    [
+        ({"project": "/srv/blog/"}, [1, 3]),
+        ({"project": "/srv"}, [0, 1, 2, 3, 4]),
+        ({"since": "2026-01-02", "until": "2026-01-03"}, [1, 2]),
+        ({"since": "2026-01-03T13:30+01:00"}, [3]),
+        ({"outcome": (Ending.TAMPERED, Ending.ABANDONED)}, [4]),
+        ({"outcome": (Ending.FIXED,), "project": "/srv/shop"}, [0, 2]),
+    ],
+)
+def test_filters(log, wanted, numbers):
+    record_many(log, 4)
+    record(log, episode("4", Ending.TAMPERED))
+    assert [row["task_id"] for row in rows(log, **wanted)] == [f"task-{number}" for number in numbers]
+
+
+@pytest.mark.parametrize("date", ["yesterday", "01/02/2026", "2026-13-01", "0001-01-01T00:00+05:00"])
+def test_a_bad_date_is_refused(log, date):
+    with pytest.raises(BadInputError, match="is not a date"):
+        exported(log, since=date)
+
+
+def test_redaction_comes_before_hashing(log, user_home):
+    token = "ghp_" + fake(36)
+    revision = [edit("COLOUR=private-value", "deploy/.env"), edit(f'use("{token}")')]
+    record(log, episode(rounds=[sighting(*revision, output=f"{user_home}/app/a.py:3")]), goal=f"Use {token}")
+    (row,) = rows(log)
+    assert (row["goal"], row["rounds"][0]["error"]["output"]) == ("Use [REDACTED]", "~/app/a.py:3")
+    assert row["rounds"][0]["revision"][0]["diff"] == WITHHELD
+    assert not any(text in str(row) for text in (token, "private-value", str(user_home)))
+
+
+@pytest.mark.parametrize(
+    ("home", "text", "hidden"),
+    [
+        ("/home/dev", "cd /home/dev && ls /home/dev/a /home/dev.", "cd ~ && ls ~/a ~."),
+        ("/home/dev/", "/home/devon /home/dev-2 /home/dev.old", "/home/devon /home/dev-2 /home/dev.old"),
+        ("/home/dev", "projects/-home-dev-shop/log", "projects/~-shop/log"),
+        ("/root", "file:///root/a src/root/a", "file://~/a src/root/a"),
+        ("/", "/usr/bin", "/usr/bin"),
+    ],
+)
+def test_the_home_path_is_hidden_and_its_look_alikes_are_not(home, text, hidden):
+    assert home_hider([home])(text) == hidden
