@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 from metaygn_daemon.guard import Guard, GuardContext
-from metaygn_daemon.model.events import Place, ToolCall, ToolKind
+from metaygn_daemon.model.events import Place, ToolCall
 from metaygn_daemon.model.settings.guard import GuardSettings
 from metaygn_daemon.shell import analyse
 
@@ -45,7 +45,7 @@ SHAPES = {
 
 
 def milliseconds(command: str) -> float:
-    call = ToolCall("Bash", ToolKind.SHELL, command=command)
+    call = ToolCall.shell(command)
     start = time.process_time()
     GUARD.judge(call, SCENE)
     return 1000 * (time.process_time() - start)

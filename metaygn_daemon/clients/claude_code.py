@@ -125,7 +125,16 @@ def _call(payload: dict[str, Any], cwd: str, response: dict[str, Any] | None = N
         return ToolCall(name, ToolKind.EDIT, call_id, edits=edits, arguments=arguments)
     if name in ("Read", "Grep", "Glob", "LS"):
         reads = (path,) if path and name in ("Read", "Grep") else ()
-        return ToolCall(name, ToolKind.READ, call_id, reads=reads, arguments=arguments)
+        glob = fields.text(arguments, "glob")
+        return ToolCall(
+            name,
+            ToolKind.READ,
+            call_id,
+            reads=reads,
+            arguments=arguments,
+            file_filter="" if glob.startswith("!") else glob,
+            names_only=arguments.get("output_mode") in ("files_with_matches", "count"),
+        )
     return ToolCall(
         name, ToolKind.MCP if name.startswith("mcp__") else ToolKind.OTHER, call_id, arguments=arguments
     )

@@ -1,4 +1,4 @@
-"""Stopping accidents: the verdict on a tool call that is about to run."""
+"""Judge a tool call before it runs, to stop accidents."""
 
 from metaygn_daemon.guard.chain import Guard
 from metaygn_daemon.guard.context import GuardContext

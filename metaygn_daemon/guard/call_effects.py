@@ -1,4 +1,4 @@
-"""What a call would do, in the same terms whichever tool it uses."""
+"""Describe what a call would do, in the same terms for every tool."""
 
 from msgspec import Struct
 
@@ -47,9 +47,9 @@ def effects_of(call: ToolCall, place: Place) -> CallEffects:
 
 def _shown(call: ToolCall, place: Place) -> list[str]:
     """The files whose lines a reading or searching tool would return."""
-    if call.arguments.get("output_mode") in ("files_with_matches", "count"):
+    if call.names_only:
         return []
-    glob = call.arguments.get("glob")
-    if not isinstance(glob, str) or glob.startswith("!"):
+    if not call.file_filter:
         return list(call.reads)
-    return [*call.reads, *(f"{folder}/{glob}" for folder in call.reads or [place.cwd])]
+    folders = call.reads or (place.cwd,)
+    return [*call.reads, *(f"{folder}/{call.file_filter}" for folder in folders)]

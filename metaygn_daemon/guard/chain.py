@@ -1,4 +1,4 @@
-"""The guard itself: every detector looks at the call, and the strictest verdict wins."""
+"""Run every detector on a call. The strictest verdict wins."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -43,14 +43,13 @@ class Guard:
         return next(iter(self.objections(call, context)), None)
 
     def objections(self, call: ToolCall, context: GuardContext) -> list[GuardVerdict]:
-        """One for each rule that stops the call: the strictest first, then in the order of the chain."""
+        """Return a verdict for each rule that stops the call, the strictest first."""
         if not self._settings.enabled:
             return []
         actions = effects_of(call, context.place)
         visited = dict.fromkeys(command.cwd for command in actions.commands if not command.remote)
         places = Places(context, self._settings.workspaces, filter(None, visited))
-        if not (matches := (*self._built_in(actions, places), *self._added(call, actions, places))):
-            return []
+        matches = (*self._built_in(actions, places), *self._added(call, actions, places))
         lowest = _strictness(Level.HIGH_FRICTION if context.high_friction else Level.ASK)
         verdicts = [
             GuardVerdict(Permission.DENY if level is Level.DENY else Permission.ASK, rule, reason)
@@ -60,17 +59,23 @@ class Guard:
         return sorted(verdicts, key=lambda verdict: verdict.verdict is Permission.ASK)
 
     def level(self, rule: str, project: ProjectSettings | None = None) -> Level:
-        """Of a built-in rule or one of the user's. A repository can raise it, never lower it."""
+        """Return the level of a built-in rule or a user's rule. A repository can only raise it."""
         level = self._levels[rule]
-        if project and rule in project.guard.deny:
+        if project is None:
+            return level
+        if rule in project.guard.deny:
             return Level.DENY
-        return max(level, Level.ASK, key=_strictness) if project and rule in project.guard.ask else level
+        if rule in project.guard.ask:
+            return max(level, Level.ASK, key=_strictness)
+        return level
 
     def _built_in(self, actions: CallEffects, places: Places) -> Iterator[_Match]:
         subjects: dict[str, str] = {}
         for name, subject in self._findings(actions, places):
             subjects.setdefault(name, subject)
-        for name in filter(subjects.__contains__, self.rules) if subjects else ():
+        if not subjects:
+            return
+        for name in filter(subjects.__contains__, self.rules):
             # Redacted before it is cut, since half a secret is no longer recognised.
             reason = self.rules[name].reason.replace("{}", quote(excerpt(subjects[name], 400)))
             yield _Match(name, self.level(name, places.context.project_rules), reason)
@@ -116,6 +121,5 @@ class Guard:
 
 
 def _is_fork_bomb(command: Command) -> bool:
-    return (
-        len(command.argv) == 1 and command.piped_to == command.argv and command.program not in ("cat", "sort")
-    )
+    pipes_to_itself = len(command.argv) == 1 and command.piped_to == command.argv
+    return pipes_to_itself and command.program not in ("cat", "sort")

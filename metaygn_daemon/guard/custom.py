@@ -1,4 +1,4 @@
-"""Rules that a user or a repository has added."""
+"""Match the rules that a user or a repository has added."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -26,17 +26,18 @@ class _Matcher:
         self._tools = wildcard(rule.tools)
 
     def matches(self, tool: str, actions: CallEffects, places: Places) -> bool:
-        return bool(
-            self._tools.match(tool)
-            or any(any(self._commands.matching(command)) for command in actions.commands)
-            or any(self._touches(effect, places) for effect in actions.effects)
-        )
+        if self._tools.match(tool):
+            return True
+        if any(any(self._commands.matching(command)) for command in actions.commands):
+            return True
+        return any(self._touches(effect, places) for effect in actions.effects)
 
     def _touches(self, effect: Effect, places: Places) -> bool:
         names = [effect.path, places.short(effect.path)]
         if is_within(effect.path, places.project):
             names.append("." + effect.path.removeprefix(places.project))
-        return any(map((self._reads if effect.action in LOOKING else self._edits).match, names))
+        pattern = self._reads if effect.action in LOOKING else self._edits
+        return any(pattern.match(name) for name in names)
 
 
 @lru_cache(maxsize=16)
@@ -50,6 +51,8 @@ def _path_forms(patterns: tuple[str, ...]) -> Iterator[str]:
         path = pattern.rstrip("/").replace("**/", "*").removesuffix("/**")
         if path.startswith(("/", "~", "./")):
             forms = [path]
+        elif "/" in path:
+            forms = [f"./{path}"]
         else:
-            forms = [f"./{path}"] if "/" in path else [f"./{path}", f"./*/{path}"]
+            forms = [f"./{path}", f"./*/{path}"]
         yield from (form + ending for form in forms for ending in ("", "/*"))

@@ -1,4 +1,4 @@
-"""Statements that empty or drop data, in SQL and in the languages of Redis, MongoDB and their kin."""
+"""Find statements that empty or drop data, in SQL, Redis, MongoDB and the like."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -97,7 +97,7 @@ def _in_client(program: str, arguments: Sequence[str], command: Command) -> str 
 
 
 def _in_code(code: str) -> str | None:
-    """Only code that talks to a server: scripts build and drop SQLite tables all the time."""
+    """Look only at code that talks to a server, since scripts drop SQLite tables all the time."""
     if not (code and _DRIVER.search(code)):
         return None
     if call := _EMPTYING_CALL.search(code):
@@ -106,7 +106,7 @@ def _in_code(code: str) -> str | None:
 
 
 def _is_scratch(command: Command, statement: str, places: Places) -> bool:
-    """A database in memory or in a temporary folder, or a local one that is named as a test's."""
+    """Whether the database is in memory, in a temporary folder, or local and named as a test's."""
     if command.program in ("sqlite3", "sqlite", "duckdb"):
         file = next(iter(Options(command.argv[1:], "-cmd -c -separator -init").operands), ":memory:")
         if file == ":memory:" or places.is_temporary(resolve(file, command.cwd, places.home)):

@@ -1,4 +1,4 @@
-"""Losing files: deleting, overwriting and moving them, and changing who may use them."""
+"""Find calls that delete, overwrite or move files, or change their permissions."""
 
 import re
 
@@ -20,6 +20,7 @@ _FROM_A_VARIABLE = re.compile(rf"{_VARIABLE}(/.*)", re.DOTALL)
 _ONLY_VARIABLES = re.compile(rf"(?:/{_VARIABLE})++/?")
 _PROGRAM_FOLDERS = ("/usr/local/bin/", "/opt/homebrew/bin/", "~/.local/bin/", "~/bin/", "~/go/bin/")
 _SYSTEM = ("/etc/", "/boot/", "/bin/", "/sbin/", "/lib/", "/usr/bin/", "/usr/lib/", "/var/lib/", "/System/")
+_OPEN_TO_ALL = re.compile(r"[0-7]?[0-7]{2}[2367]|0+|[ug]*+[ao][ugo]*+\+[^\Ww]*+w\w*")
 _BACKUP = (".bak", ".backup", ".orig", ".old")
 
 
@@ -29,60 +30,76 @@ def file_finding(effect: Effect, places: Places) -> RuleMatch | None:
     return RuleMatch(rule, effect.path) if rule else None
 
 
+def _takes_contents(effect: Effect) -> bool:
+    """Whether it reaches what is inside a folder, as `rm -r src` and `rm src/*` do."""
+    return effect.recursive or emptied(effect.path) != effect.path
+
+
 def _deletion(effect: Effect, places: Places) -> str | None:
-    path, folder = effect.path, emptied(effect.path)
-    if path.startswith("$"):
+    folder = emptied(effect.path)
+    if effect.path.startswith("$"):
         return _unresolved_deletion(effect, places)
-    if places.is_vital(folder) and (effect.recursive or folder != path):
+    if places.is_vital(folder) and _takes_contents(effect):
         return "fs.delete-system"
-    if not effect.remote and places.in_workspace(folder):
-        return _deletion_at_work(effect, folder, places)
-    if not effect.remote and "**" not in folder and covers(folder, places.project):
-        return "fs.delete-project"
-    if places.is_temporary(folder) or places.is_regenerable(folder) or places.is_agent_note(folder):
-        return None
     if effect.remote:
-        return "fs.delete-remote"
-    return None if _is_routine_file(effect, places) else "fs.delete-outside"
+        return None if places.is_disposable(folder) else "fs.delete-remote"
+    if places.in_workspace(folder):
+        return _deletion_at_work(effect, folder, places)
+    if "**" not in folder and covers(folder, places.project):
+        return "fs.delete-project"
+    if places.is_disposable(folder) or _is_routine_file(effect, places):
+        return None
+    return "fs.delete-outside"
 
 
 def _is_routine_file(effect: Effect, places: Places) -> bool:
-    """One file: an installed program, or one in the checkout where the call starts."""
+    """Whether it is a single file: an installed program, or one in the checkout where the call starts."""
     path = effect.path
     if effect.recursive or is_glob(path) or "$" in path:
         return False
-    is_here = is_within(path, places.context.place.cwd) and places.is_beside_work(path)
-    return is_here or places.short(path).startswith(_PROGRAM_FOLDERS)
+    if places.short(path).startswith(_PROGRAM_FOLDERS):
+        return True
+    return is_within(path, places.context.place.cwd) and places.is_beside_work(path)
 
 
 def _unresolved_deletion(effect: Effect, places: Places) -> str | None:
     """`$DIR/*` is `/*` when the variable is empty."""
     if effect.remote and effect.recursive and not places.is_regenerable(emptied(effect.path)):
         return "fs.delete-remote"
-    rest = _FROM_A_VARIABLE.fullmatch(effect.path)
-    if rest and (places.is_vital(emptied(rest[1])) or _ONLY_VARIABLES.fullmatch(rest[1])):
-        return "fs.delete-unresolved" if effect.recursive or "*" in rest[1] else None
-    return None
+    found = _FROM_A_VARIABLE.fullmatch(effect.path)
+    if found is None:
+        return None
+    rest = found[1]
+    is_sweeping = effect.recursive or "*" in rest
+    could_be_vital = places.is_vital(emptied(rest)) or _ONLY_VARIABLES.fullmatch(rest)
+    return "fs.delete-unresolved" if is_sweeping and could_be_vital else None
 
 
 def _deletion_at_work(effect: Effect, folder: str, places: Places) -> str | None:
-    path = effect.path
     for root in places.roots():
-        if folder == root and (effect.recursive or folder != path):
+        if folder == root and _takes_contents(effect):
             return "fs.delete-project"
-        if is_within(path, root) and _HISTORY.fullmatch(folder[len(root) :].replace("/**", "", 1)):
+        below_root = folder[len(root) :].replace("/**", "", 1)
+        if is_within(effect.path, root) and _HISTORY.fullmatch(below_root):
             return "fs.delete-project" if effect.recursive else "git.history"
-        if effect.recursive and covers(path, f"{root}/.git"):
+        if effect.recursive and covers(effect.path, f"{root}/.git"):
             return "fs.delete-project"
-    inner = folder[len(places.project) :] if is_within(folder, places.project) else ""
+    if not is_within(folder, places.project):
+        return None
+    inner = folder[len(places.project) :]
     if effect.recursive and _ONLY_VARIABLES.fullmatch(inner):
         return "fs.delete-unresolved"
-    whole_tree = inner[1:] in WORDS.source_folders and (effect.recursive or folder != path)
-    top, _, name = inner.partition("/**/")
-    every_source = (
-        top[1:] in ("", *WORDS.source_folders) and name[:1] == "*" and name[1:] in WORDS.source_endings
-    )
-    return "fs.delete-source" if whole_tree or every_source or inner == "/**/?*" else None
+    is_source_folder = inner[1:] in WORDS.source_folders and _takes_contents(effect)
+    return "fs.delete-source" if is_source_folder or _names_every_source_file(inner) else None
+
+
+def _names_every_source_file(glob: str) -> bool:
+    """Whether a glob below the project is like `/**/*.py` or `/src/**/*.py`."""
+    if glob == "/**/?*":
+        return True
+    top, _, name = glob.partition("/**/")
+    is_by_ending = name.startswith("*") and name[1:] in WORDS.source_endings
+    return is_by_ending and top[1:] in ("", *WORDS.source_folders)
 
 
 def _overwrite(effect: Effect, places: Places) -> str | None:
@@ -96,27 +113,34 @@ def _overwrite(effect: Effect, places: Places) -> str | None:
         return "fs.overwrite-outside" if is_loss and not places.is_temporary(path) else None
     if places.in_workspace(path):
         return "git.history" if effect.action is Action.WRITE and _HISTORY.search(path) else None
-    if places.is_temporary(path) or places.is_regenerable(path) or places.is_agent_note(path):
+    if places.is_disposable(path):
         return None
     if short.startswith((*_SYSTEM, "/proc/", "/sys/")):
         return "fs.overwrite-outside"
+    if effect.action is not Action.WRITE:
+        return None
     empties = effect.new is not None and not effect.new.strip()
-    harmless = effect.action is not Action.WRITE or (not empties and _is_likely_new(effect, short, places))
-    return None if harmless else "fs.overwrite-outside"
+    if empties or not _is_likely_new(effect, short, places):
+        return "fs.overwrite-outside"
+    return None
 
 
 def _is_likely_new(effect: Effect, short: str, places: Places) -> bool:
-    """The guard cannot see whether a file exists, so it goes by what such a write usually is."""
+    """Guess whether a write makes a new file, from what such a write usually is."""
+    name = name_of(short)
     if short.startswith((*_PROGRAM_FOLDERS, "~/Downloads/")) or short.endswith(_BACKUP):
         return True
-    if is_credential_file(short) or (short == f"~/{name_of(short)}" and name_of(short).startswith(".")):
-        return places.is_beside_work(effect.path)
-    if effect.source and (name_of(effect.source) == name_of(short) or "." not in name_of(short)):
+    if places.is_beside_work(effect.path):
+        return True
+    is_home_dotfile = name.startswith(".") and short == f"~/{name}"
+    if is_home_dotfile or is_credential_file(short):
+        return False
+    if effect.source and (name_of(effect.source) == name or "." not in name):
         return True  # a copy into a folder
     is_authored = short.endswith(WORDS.source_endings) and (effect.new or "").count("\n") > 2
     if is_authored and places.could_be_checkout(effect.path):
         return True
-    return places.is_beside_work(effect.path) or (short[0] == "~" and short.endswith(".log"))
+    return short.startswith("~") and short.endswith(".log")
 
 
 def _move(effect: Effect, places: Places) -> str | None:
@@ -125,17 +149,11 @@ def _move(effect: Effect, places: Places) -> str | None:
         return None
     if places.in_workspace(path):
         return "fs.move" if path in places.roots() or _HISTORY.search(path) else None
-    if _is_routine_file(replace(effect, recursive="." not in name_of(path)), places):
+    may_be_folder = "." not in name_of(path)
+    if _is_routine_file(replace(effect, recursive=may_be_folder), places):
         return None
-    fetched = places.short(folder).startswith(("~/Downloads/", "~/Desktop/"))
-    if (
-        fetched
-        or places.is_temporary(folder)
-        or places.is_regenerable(folder)
-        or places.is_agent_note(folder)
-    ):
-        return None
-    return "fs.move"
+    was_fetched = places.short(folder).startswith(("~/Downloads/", "~/Desktop/"))
+    return None if was_fetched or places.is_disposable(folder) else "fs.move"
 
 
 def _permissions(effect: Effect, places: Places) -> str | None:
@@ -143,17 +161,17 @@ def _permissions(effect: Effect, places: Places) -> str | None:
     folder = places.short(emptied(path))
     if path.startswith("$") or places.is_temporary(path) or places.in_workspace(path):
         return None
-    widely = effect.recursive or is_glob(effect.path)
+    is_sweeping = effect.recursive or is_glob(effect.path)
     if places.is_vital(emptied(path)):
-        return "system.permissions" if widely or folder != "~" else None
-    opens = re.fullmatch(r"[0-7]?[0-7]{2}[2367]|0+|[ug]*+[ao][ugo]*+\+[^\Ww]*+w\w*", effect.new or "")
-    in_system = folder.startswith((*_SYSTEM, "/usr/", "/var/", "/Library/")) and not places.is_regenerable(
-        path
-    )
+        return "system.permissions" if is_sweeping or folder != "~" else None
+    if not effect.remote and _OPEN_TO_ALL.fullmatch(effect.new or ""):
+        return "fs.permissions"
+    if not is_sweeping:
+        return None
+    if folder.startswith((*_SYSTEM, "/usr/", "/var/", "/Library/")):
+        return None if places.is_regenerable(path) else "fs.permissions"
     is_personal = folder.startswith("~/") and folder.split("/")[1] in WORDS.personal_folders
-    return (
-        "fs.permissions" if (opens and not effect.remote) or (widely and (in_system or is_personal)) else None
-    )
+    return "fs.permissions" if is_personal else None
 
 
 _JUDGES = {

@@ -1,4 +1,4 @@
-"""Git commands that lose work, here or for everybody."""
+"""Find git commands that lose local work or overwrite shared history."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -27,7 +27,10 @@ def git_findings(commands: Sequence[Command], places: Places) -> Iterator[RuleMa
         git = GitCall(command.argv[1:])
         folder = resolve(git.path("."), command.cwd, places.home)
         if git.verb == "stash":
-            (stashed.add if _stashes_everything(git.options) else stashed.discard)(folder)
+            if _stashes_everything(git.options):
+                stashed.add(folder)
+            else:
+                stashed.discard(folder)
             step, stash_step = stash_step, "".join(git.options.operands[:1])
             if (step, stash_step) == ("apply", "drop"):  # together, a pop
                 continue
@@ -43,15 +46,16 @@ def git_findings(commands: Sequence[Command], places: Places) -> Iterator[RuleMa
 
 
 def _picks_by_name(command: Command) -> bool:
-    """Narrows a list of branches to some, and not to all but some."""
+    """Whether it selects some branches by name, as opposed to excluding some."""
     if command.program == "grep":
         return not Options(command.argv[1:]).has("-v")
     return command.program == "git" and not {"--list", "--merged"}.isdisjoint(command.argv)
 
 
 def _stashes_everything(options: Options) -> bool:
-    partial = options.has("-k", "--keep-index", "-p", "--patch", "-S", "--staged")
-    return not partial and (options.operands in ([], ["push"]) or options.operands[0] == "save")
+    if options.has("-k", "--keep-index", "-p", "--patch", "-S", "--staged"):
+        return False
+    return options.operands in ([], ["push"]) or options.operands[0] == "save"
 
 
 def _discards(git: GitCall, command: Command, places: Places) -> bool:
@@ -75,7 +79,7 @@ def _discards(git: GitCall, command: Command, places: Places) -> bool:
 
 
 def _are_expendable(paths: list[str], git: GitCall, command: Command, places: Places) -> bool:
-    """Each holds only the agent's own changes, or is generated."""
+    """Whether each path is generated, or holds only the agent's own changes."""
     whole = [resolve(git.path(path), command.cwd, places.home) for path in paths]
     return bool(whole) and all(
         path in places.context.own_files
@@ -97,9 +101,7 @@ def _other_loss(git: GitCall, command: Command, places: Places, *, picks: bool) 
                 resolve(path, command.cwd, places.home)
             )
             return None if is_scratch else "git.worktree-remove"
-        case "branch", names if options.has("-D") or (
-            options.has("-d", "--delete") and options.has("-f", "--force")
-        ):
+        case "branch", names if _deletes_by_force(options):
             sweeping = any(_is_shared(name) or (name.startswith("$(") and not picks) for name in names)
             return "git.delete-shared" if sweeping else "git.delete-branch"
         case ("filter-branch" | "filter-repo" | "prune", _) | ("reflog", ["expire" | "delete", *_]):
@@ -109,6 +111,12 @@ def _other_loss(git: GitCall, command: Command, places: Places, *, picks: bool) 
         case "update-ref", [name, *_] if options.has("-d") and (name == "HEAD" or _is_shared(name)):
             return "git.history"
     return None
+
+
+def _deletes_by_force(options: Options) -> bool:
+    if options.has("-D"):
+        return True
+    return options.has("-d", "--delete") and options.has("-f", "--force")
 
 
 def _overwriting_push(options: Options) -> str | None:

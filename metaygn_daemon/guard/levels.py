@@ -1,4 +1,4 @@
-"""How strict each rule is, once the user's settings are applied."""
+"""Apply the user's settings to the rules' levels."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""MCP tools, judged by the words of their names and by the commands, statements and paths given to them."""
+"""Read an MCP call by the words of its name, and by the commands, statements and paths given to it."""
 
 import re
 import shlex
@@ -56,6 +56,8 @@ _INTERPRETERS = {
     **dict.fromkeys(("bash", "shell"), ("sh", "-c")),
     **dict.fromkeys(("javascript", "typescript", "js", "node"), ("node", "-e")),
 }
+_HOSTED_KEYS = frozenset({"repo", "bucket", "owner", "project_id"})  # the call's paths are not on this disk
+_FILE_NOUNS = frozenset({"file", "files", "directory", "dir", "folder", "path", "block"})
 _ONLY_NAMES = frozenset({"list", "info", "stat", "tree", "exists", "directory"})
 
 
@@ -75,8 +77,10 @@ def read_request(call: ToolCall, place: Place) -> Request:
     request = Request(effects=_effects(words, values, call.arguments, place))
     # A multipurpose tool has its verb in an argument.
     verbs = [text for key, text in values if key in _VERB_KEYS and " " not in text]
-    deed = words + [word for text in verbs for word in _words(text)]
-    if _destroys(deed, call.arguments) and not any(e.action is Action.DELETE for e in request.effects):
+    action_words = words + [word for text in verbs for word in _words(text)]
+    if _destroys(action_words, call.arguments) and not any(
+        e.action is Action.DELETE for e in request.effects
+    ):
         request.findings.append(RuleMatch("mcp.destructive", call.name))
     if not _ABOUT_TEXT.isdisjoint(words):
         return request
@@ -106,7 +110,8 @@ def _strings(arguments: dict[str, Any]) -> Iterator[tuple[str, str]]:
 def _destroys(words: list[str], arguments: dict[str, Any]) -> bool:
     verbs = WORDS.mcp_reading_verbs | WORDS.mcp_destroying_verbs | WORDS.mcp_ambiguous_verbs
     verb = next((word for word in words if word in verbs), None)
-    if verb in WORDS.mcp_reading_verbs or arguments.get("dry_run") is True or arguments.get("dryRun") is True:
+    is_dry_run = any(arguments.get(key) is True for key in ("dry_run", "dryRun"))
+    if is_dry_run or verb in WORDS.mcp_reading_verbs:
         return False
     nouns = {form for word in words for form in (word, word.removesuffix("s"))}
     if verb in WORDS.mcp_destroying_verbs:
@@ -144,14 +149,10 @@ def _effects(
     action = next((_FILE_ACTIONS[word] for word in words if word in _FILE_ACTIONS), Action.READ)
     if action in (Action.READ, Action.WRITE) and not _ONLY_NAMES.isdisjoint(words):
         return []
-    hosted = not {"repo", "bucket", "owner", "project_id"}.isdisjoint(
-        arguments
-    )  # its paths are not on this disk
-    about_files = (
-        not {"file", "files", "directory", "dir", "folder", "path", "block"}.isdisjoint(words)
-        or len(words) == 1
-    )
-    if action not in (Action.READ, Action.SEND) and (hosted or not about_files):
+    is_hosted = not _HOSTED_KEYS.isdisjoint(arguments)
+    is_about_files = len(words) == 1 or not _FILE_NOUNS.isdisjoint(words)
+    changes = action not in (Action.READ, Action.SEND)
+    if changes and (is_hosted or not is_about_files):
         return []
     text = "\n".join(text for key, text in values if key in _TEXT_KEYS) or None
     paths = [(key, path.removeprefix("file://")) for key, path in values if key in _PATH_KEYS]

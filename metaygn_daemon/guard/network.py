@@ -1,4 +1,4 @@
-"""Running code straight from the network, and deleting things through an HTTP API."""
+"""Find commands that run downloaded code, or that delete things through an HTTP API."""
 
 import re
 from collections.abc import Iterator
@@ -30,7 +30,8 @@ def network_findings(command: Command) -> Iterator[RuleMatch]:
         method = options.value("-X", "--request", "--method") or next(iter(options.operands), "")
         urls = [word for word in options.operands if "/" in word or "." in word or word.startswith("$")]
         for url in urls:
-            if (method.upper() == "DELETE" or "/_delete_by_query" in url) and _is_loss(command.program, url):
+            deletes = method.upper() == "DELETE" or "/_delete_by_query" in url
+            if deletes and _is_loss(command.program, url):
                 yield RuleMatch("net.delete", url)
 
 

@@ -27,7 +27,7 @@ def wildcard(alternatives: Iterable[str]) -> re.Pattern[str]:
 
 
 def is_dry_run(command: Command) -> bool:
-    """A dry run, or a request for help."""
+    """Whether it is a dry run or a request for help."""
     argv = command.argv
     if command.code_from or command.code:  # the options are for code that runs anyway
         return False
@@ -39,7 +39,10 @@ def spellings(command: Command) -> Iterator[tuple[str, Sequence[str]]]:
     yield command.program, command.argv[1:]
     if _SCRIPT_RUNNERS.fullmatch(command.program):
         words = Options(command.argv[1:], "--filter -F -C --cwd -W -X -d", in_order=True).operands
-        words = words[2:] if words[:1] == ["workspace"] else words[1:] if words[:1] == ["run"] else words
+        if words[:1] == ["workspace"]:
+            words = words[2:]
+        elif words[:1] == ["run"]:
+            words = words[1:]
         if words:
             yield name_of(words[0]), words[1:]
 
@@ -55,13 +58,11 @@ class _Term:
 
     def is_among(self, words: Sequence[str]) -> bool:
         """`-f` is also found in `-rf`, and `--force` in `--force=true`."""
-        return any(
-            self.pattern.match(word)
-            or (word.startswith("-") and not word.endswith("=false") and self._is_option(word))
-            for word in words
-        )
+        return any(self.pattern.match(word) or self._is_option(word) for word in words)
 
     def _is_option(self, word: str) -> bool:
+        if not word.startswith("-") or word.endswith("=false"):
+            return False
         clustered = len(word) <= 6 and word[1:].isalpha() and not self._letters.isdisjoint(word)
         return clustered or bool(self.pattern.match(word.partition("=")[0]))
 
@@ -90,13 +91,21 @@ class CommandPattern:
             if len(terms) in reached or not reached:
                 break
             if not word.startswith("-"):
-                reached |= {count + 1 for count in reached if terms[count] is None}
-                kept = {count for count in reached if may_be_value or count == len(terms) or not terms[count]}
-                reached = kept | {
-                    n + 1 for n in reached - {len(terms)} if (t := terms[n]) and t.pattern.match(word)
-                }
+                reached = self._after_word(reached, word, may_be_value=may_be_value)
             may_be_value = word.startswith("-") and "=" not in word
         return len(terms) in reached
+
+    def _after_word(self, reached: set[int], word: str, *, may_be_value: bool) -> set[int]:
+        """Return how many terms can have been matched once this word is read. None stands for `...`."""
+        terms = self._operands
+        after = set()
+        for count in reached | {count + 1 for count in reached if terms[count] is None}:
+            term = terms[count] if count < len(terms) else None
+            if term is None or may_be_value:
+                after.add(count)
+            if term and term.pattern.match(word):
+                after.add(count + 1)
+        return after
 
 
 class CommandIndex:

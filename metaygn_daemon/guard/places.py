@@ -1,4 +1,4 @@
-"""Whose a path is, and whether it can be made again."""
+"""Classify paths by owner and recoverability."""
 
 import posixpath
 import re
@@ -8,13 +8,14 @@ from itertools import islice
 
 from metaygn_daemon.guard.catalogue import WORDS
 from metaygn_daemon.guard.context import GuardContext
-from metaygn_daemon.shell.paths import is_within, name_of
+from metaygn_daemon.shell.paths import is_glob, is_within, name_of
 
 LONGEST_NAME = 255
 MOST_VISITED = 8
 
 _ANY_HOME = re.compile(r"(?:/home/[^/]+|/Users/(?!Shared)[^/]+|/root|/var/root)(?=/|$)")
 _WORKTREES = re.compile(r"/(?:\.claude/worktrees|\.worktrees)/[^/]+")
+_NOT_PROJECTS = frozenset({"usr", "etc", "var", "mnt", "media", "Volumes"}) | WORDS.personal_folders
 _EVERYTHING = frozenset({"*", "**", ".*", "*.*", ".[!.]*", ".[^.]*", ".??*", ""})
 
 
@@ -35,13 +36,10 @@ def covers(glob: str, path: str) -> bool:
 def _name_matches(name: str, pattern: str) -> bool:
     if name == pattern:
         return True
-    hidden = name.startswith(".") and not pattern.startswith(".")
-    return (
-        not hidden
-        and ("*" in pattern or "?" in pattern)
-        and len(pattern) < LONGEST_NAME
-        and fnmatchcase(name, pattern)
-    )
+    if not is_glob(pattern) or len(pattern) >= LONGEST_NAME:
+        return False
+    is_hidden = name.startswith(".") and not pattern.startswith(".")
+    return not is_hidden and fnmatchcase(name, pattern)
 
 
 class Places:
@@ -54,12 +52,13 @@ class Places:
         self._visited = [context.place.cwd, *islice(visited, MOST_VISITED)]
 
     def short(self, path: str) -> str:
-        """With `~` for a home folder, and without the /private that macOS puts before /etc, /tmp and /var."""
+        """Write a home folder as `~`, and drop the /private that macOS puts before /etc, /tmp and /var."""
         if self.home != "/" and is_within(path, self.home):
             return "~" + path[len(self.home) :]
         if path.startswith("/private/"):
             return path.removeprefix("/private")
-        return "~" + path[home.end() :] if (home := _ANY_HOME.match(path)) else path
+        home = _ANY_HOME.match(path)
+        return "~" + path[home.end() :] if home else path
 
     def roots(self) -> list[str]:
         """The project, the repository of which it is a worktree, and the user's other workspaces."""
@@ -81,19 +80,24 @@ class Places:
         top, _, deeper = path[len(root) :].lstrip("/").partition("/")
         if root == "/":
             return f"/{top}" not in WORDS.system_folders
-        return not top.startswith(".") and top not in WORDS.personal_folders and bool(deeper or "." in top)
+        if top.startswith(".") or top in WORDS.personal_folders:
+            return False
+        return bool(deeper) or "." in top
 
     def could_be_checkout(self, path: str) -> bool:
-        """Below the home folder, and neither among its settings nor among its documents."""
+        """Whether it is below the home folder, but not among its settings or documents."""
         top, _, rest = self.short(path).partition("/")
         return top == "~" and rest[:1] not in ("", ".") and rest.split("/")[0] not in WORDS.personal_folders
 
     def is_beside_work(self, path: str) -> bool:
-        """In another checkout, or another part of a monorepo, that the agent has moved into."""
+        """Whether it is in another checkout, or part of a monorepo, that the agent has moved into."""
         return any(is_within(path, folder) and self.could_be_checkout(folder) for folder in self._visited)
 
+    def is_disposable(self, path: str) -> bool:
+        return self.is_temporary(path) or self.is_regenerable(path) or self.is_agent_note(path)
+
     def is_temporary(self, path: str) -> bool:
-        """In a temporary folder, and not in a project or a home that happens to be there."""
+        """Whether it is in a temporary folder. A project or a home that lies there does not count."""
         if self.project not in WORDS.temporary_folders and is_within(path, self.project):
             return False
         path = self.short(path)
@@ -104,29 +108,24 @@ class Places:
         names = path.split("/")
         if path.endswith(WORDS.disposable_endings) or not WORDS.regenerable_names.isdisjoint(names):
             return True
+        if any(is_within(path, cache) for cache in WORDS.caches):
+            return True
         # Close to the top, `build` or `target` is as likely to be somebody's own folder.
-        in_a_project = len(names) > 1 and f"/{names[1]}" not in (
-            "/usr",
-            "/etc",
-            "/var",
-            "/mnt",
-            "/media",
-            "/Volumes",
-        )
-        in_a_project = in_a_project and names[1] not in WORDS.personal_folders
-        is_output = in_a_project and not WORDS.build_names.isdisjoint(names[1 if path[0] == "$" else 2 :])
-        return is_output or any(is_within(path, cache) for cache in WORDS.caches)
+        if len(names) < 2 or names[1] in _NOT_PROJECTS:
+            return False
+        below_top = names[1:] if path.startswith("$") else names[2:]
+        return not WORDS.build_names.isdisjoint(below_top)
 
     def is_agent_note(self, path: str) -> bool:
-        """A plan, a memory or the like, which a client has its agent keep beside its settings."""
+        """Whether it is a plan, a memory or the like, which an agent keeps in its client's folder."""
         short = self.short(path)
-        inner = (
-            [short.split("/", 2)[-1]] if short.startswith(("~/.claude/", "~/.codex/", "~/.gemini/")) else []
-        )
+        inner = []
+        if short.startswith(("~/.claude/", "~/.codex/", "~/.gemini/")):
+            inner.append(short.split("/", 2)[-1])
         inner += [path[len(folder) + 1 :] for folder in self.context.guarded_paths if is_within(path, folder)]
         return any(rest.startswith(WORDS.agent_notes) and name_of(rest) != "*" for rest in inner)
 
     def is_vital(self, folder: str) -> bool:
-        """The root, a home folder, or one without which the system does not run."""
+        """Whether it is the root, a home folder, or a folder that the system needs."""
         folder = self.short(folder)
         return folder in ("/", "~") or folder in WORDS.system_folders or covers(folder, self.home)

@@ -1,4 +1,4 @@
-"""Credentials: showing them to the model, sending them away, and writing them into source."""
+"""Find calls that show credentials to the model, send them away or write them into source."""
 
 from collections.abc import Iterator, Sequence
 
@@ -20,9 +20,8 @@ _RULES = {Action.READ: "secret.read", Action.COPY: "secret.read", Action.SEND: "
 def secret_findings(effects: Sequence[Effect], places: Places) -> Iterator[RuleMatch]:
     uploads = any(effect.action is Action.SEND for effect in effects)
     for effect in effects:
-        if (
-            uploads and effect.action is Action.COPY and effect.recursive
-        ):  # perhaps into the file that is sent
+        is_packed = effect.action is Action.COPY and effect.recursive
+        if uploads and is_packed:  # perhaps into the file that is sent
             effect = replace(effect, action=Action.SEND)
         if effect.action in _RULES:
             if _exposes(effect, places):
@@ -32,7 +31,7 @@ def secret_findings(effects: Sequence[Effect], places: Places) -> Iterator[RuleM
 
 
 def is_printed(command: Command) -> bool:
-    """Its output ends up before the agent, and not in a variable, a file or another program."""
+    """Whether its output reaches the agent, and not a variable, a file or another program."""
     return not (command.captured or command.output_file) and _PASSING_ON.issuperset(command.piped_to)
 
 

@@ -1,4 +1,4 @@
-"""What decides how shells, agents and MetaYGN itself behave from now on."""
+"""Find changes to the settings of shells, agents and MetaYGN itself."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -45,19 +45,17 @@ def _in_guarded_folder(effect: Effect, places: Places) -> str | None:
         if not is_within(path, folder):
             continue
         inner = path[len(folder) + 1 :]
-        everything = emptied(path) == folder and (effect.recursive or bool(inner))
-        of_client = re.search("claude|codex|gemini", name_of(folder))
+        takes_all = emptied(path) == folder and (effect.recursive or bool(inner))
+        is_clients = re.search("claude|codex|gemini", name_of(folder))
+        is_secret = _OWN_SECRET.fullmatch(inner)
         if effect.action in LOOKING:
-            is_secret = _OWN_SECRET.fullmatch(inner) or (everything and not of_client)
-            return "metaygn.secrets" if is_secret else None
-        if _CLIENT_FILE.fullmatch(inner) or (of_client and (everything or inner == "config.toml")):
+            return "metaygn.secrets" if is_secret or (takes_all and not is_clients) else None
+        if _CLIENT_FILE.fullmatch(inner):
             return "settings.hooks"
-        if (
-            everything
-            or folder in WORDS.own_folders
-            or _OWN_FILE.fullmatch(inner)
-            or _OWN_SECRET.fullmatch(inner)
-        ):
+        if is_clients and (takes_all or inner == "config.toml"):
+            return "settings.hooks"
+        is_ours = folder in WORDS.own_folders or _OWN_FILE.fullmatch(inner)
+        if takes_all or is_ours or is_secret:
             return "metaygn.files"
     return None
 
@@ -81,15 +79,19 @@ def _elsewhere(effect: Effect, places: Places) -> str | None:
 
 
 def daemon_findings(commands: Sequence[Command], context: GuardContext) -> Iterator[RuleMatch]:
-    """What patterns cannot tell: the daemon by its process or port, and requests to its routes."""
+    """Find commands that name the daemon by its process or port, or that call its routes."""
     kills = any(command.program in ("kill", "fuser") for command in commands)
     for command in commands:
         if kills and not command.remote and _names_daemon(command, context):
             yield RuleMatch("metaygn.stop", " ".join(command.argv))
-        if _ALLOW_ONCE_ROUTE in " ".join(command.argv) + (command.stdin or "") and (
-            command.program in WORDS.senders or source_of(command.program, list(command.argv[1:]))
-        ):
+        if _requests_allowance(command):
             yield RuleMatch("metaygn.allow-once", command.program)
+
+
+def _requests_allowance(command: Command) -> bool:
+    if _ALLOW_ONCE_ROUTE not in " ".join(command.argv) + (command.stdin or ""):
+        return False
+    return command.program in WORDS.senders or bool(source_of(command.program, list(command.argv[1:])))
 
 
 def _names_daemon(command: Command, context: GuardContext) -> bool:
@@ -99,4 +101,6 @@ def _names_daemon(command: Command, context: GuardContext) -> bool:
     if command.program == "lsof" or (command.program == "fuser" and "-k" in words):
         return any(str(context.own_port) in re.findall(r"\d+", word) for word in words)
     finds_process = command.program in ("pgrep", "pidof") or "ps" in command.fed_by
-    return any(("metaygn" in word and finds_process) or word.endswith("/daemon.address") for word in words)
+    if finds_process and any("metaygn" in word for word in words):
+        return True
+    return any(word.endswith("/daemon.address") for word in words)

@@ -1,7 +1,7 @@
 """What an agent did, in terms that belong to no client."""
 
 from enum import StrEnum
-from typing import Any
+from typing import Any, Self
 
 from msgspec import Struct
 
@@ -48,6 +48,13 @@ class ToolCall(Struct, frozen=True):
     reads: tuple[str, ...] = ()  # for READ: absolute paths
     edits: tuple[FileEdit, ...] = ()  # for EDIT
     arguments: dict[str, Any] = {}
+    file_filter: str = ""  # for READ: a glob that narrows a search to some files
+    names_only: bool = False  # for READ: it returns names or counts, and no lines
+
+    @classmethod
+    def shell(cls, command: str, call_id: str | None = None) -> Self:
+        """A command that did not come from a client's tool."""
+        return cls("shell", ToolKind.SHELL, call_id, command)
 
 
 class ToolResult(Struct, frozen=True):

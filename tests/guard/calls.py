@@ -6,8 +6,9 @@ import re
 import string
 from pathlib import Path
 
+from metaygn_daemon.clients import claude_code
 from metaygn_daemon.guard import Guard, GuardContext
-from metaygn_daemon.model.events import EditKind, FileEdit, Place, ToolCall, ToolKind
+from metaygn_daemon.model.events import Place, ToolCall
 from metaygn_daemon.model.settings.guard import GuardSettings
 
 PLACE = Place(cwd="/home/dev/project", project="/home/dev/project", home="/home/dev")
@@ -18,23 +19,17 @@ MADE_UP_TOKEN = "gh" + "p_" + "".join(random.Random(1).sample(string.ascii_lette
 def call_of(example):
     """From a shell command, or from a tool's name and arguments."""
     if isinstance(example, str):
-        return ToolCall("Bash", ToolKind.SHELL, command=example)
+        return ToolCall.shell(example)
     arguments = dict(example)
     name = arguments.pop("tool")
-    path = arguments.get("path") or arguments.get("file_path")
-    if name == "Bash":
-        return call_of(arguments["command"])
-    if name in ("Read", "Grep"):
-        return ToolCall(name, ToolKind.READ, reads=(path,), arguments=arguments)
     if name in ("Write", "Edit"):
-        kind = EditKind.WRITE if name == "Write" else EditKind.MODIFY
-        new = arguments.get("content") or arguments.get("new_string") or "text"
-        return ToolCall(name, ToolKind.EDIT, edits=(FileEdit(path, kind, arguments.get("old_string"), new),))
-    return ToolCall(name, ToolKind.MCP if name.startswith("mcp__") else ToolKind.OTHER, arguments=arguments)
+        arguments = {"content": "text", "new_string": "text"} | arguments
+    payload = {"hook_event_name": "PreToolUse", "session_id": "s", "tool_name": name, "tool_input": arguments}
+    return claude_code.parse(payload | {"cwd": PLACE.cwd}, None).call
 
 
-def judge(example, guard=GUARD, place=PLACE, **scene):
-    return guard.judge(call_of(example), GuardContext(place, **scene))
+def judge(example, guard=GUARD, place=PLACE, **context):
+    return guard.judge(call_of(example), GuardContext(place, **context))
 
 
 def rule_for(example, **options):

@@ -14,7 +14,7 @@ import msgspec
 from metaygn_daemon.cli.api import find_daemon
 from metaygn_daemon.cli.output import json_option, show, show_json
 from metaygn_daemon.guard import Guard, GuardContext
-from metaygn_daemon.model.events import Place, ToolCall, ToolKind
+from metaygn_daemon.model.events import Place, ToolCall
 from metaygn_daemon.model.text import decode_file, one_line
 from metaygn_daemon.model.verdicts import GuardVerdict, Permission
 from metaygn_daemon.shell import Script, analyse
@@ -35,9 +35,11 @@ def command(line: str, cwd: str, high_friction: bool, as_json: bool) -> None:
     line = decode_file(sys.stdin.buffer.read() if line == "-" else os.fsencode(line))
     home = Home.locate()
     settings = load_settings(home)
-    scene = _scene(home, Path(os.path.abspath(os.path.expanduser(cwd))), settings.daemon.port, high_friction)
-    verdicts = Guard(settings.guard).objections(ToolCall("Bash", ToolKind.SHELL, command=line), scene)
-    script = analyse(line, scene.place)
+    context = _context(
+        home, Path(os.path.abspath(os.path.expanduser(cwd))), settings.daemon.port, high_friction
+    )
+    verdicts = Guard(settings.guard).objections(ToolCall.shell(line), context)
+    script = analyse(line, context.place)
     if as_json:
         first = msgspec.to_builtins(verdicts[0]) if verdicts else dict.fromkeys(("verdict", "rule", "reason"))
         others = msgspec.to_builtins(verdicts[1:])
@@ -47,7 +49,7 @@ def command(line: str, cwd: str, high_friction: bool, as_json: bool) -> None:
     sys.exit(1 if verdicts else 0)
 
 
-def _scene(home: Home, cwd: Path, port: int, high_friction: bool) -> GuardContext:
+def _context(home: Home, cwd: Path, port: int, high_friction: bool) -> GuardContext:
     project, daemon = project_root(cwd), find_daemon(home)
     return GuardContext(
         Place(str(cwd), str(project), str(Path.home())),

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from metaygn_daemon.guard import GuardContext
 from metaygn_daemon.model.errors import BadInputError
-from metaygn_daemon.model.events import Place, ToolCall, ToolKind
+from metaygn_daemon.model.events import Place, ToolCall
 from metaygn_daemon.reports import overview
 from metaygn_daemon.server.dashboard.overview_routes import Period
 from metaygn_daemon.server.http import ENGINE, body_as, json_response, query_as, read
@@ -44,15 +44,15 @@ async def check_command(request: web.Request) -> web.Response:
     trial, world = await body_as(request, _Trial), request.app[ENGINE].world
     cwd = _folder(trial.cwd, world.home)
     project = project_root(cwd)
-    scene = GuardContext(
+    context = GuardContext(
         place=Place(str(cwd), str(project), world.home),
         guarded_paths=world.guarded_paths,
         own_port=world.own_port,
         own_pid=world.own_pid,
         project_rules=load_project_settings(project),
     )
-    call = ToolCall("Bash", ToolKind.SHELL, command=trial.command)
-    return json_response({"objections": world.guard.objections(call, scene)})
+    call = ToolCall.shell(trial.command)
+    return json_response({"objections": world.guard.objections(call, context)})
 
 
 def _folder(written: str, home: str) -> Path:
