@@ -8,6 +8,7 @@ from msgspec import Struct
 
 # How a Scope's filters begin. Any other filter leaves out some tests, and we cannot tell which.
 BY_NAME = "name "  # keeps the tests whose names match
+PACKAGE = "only "  # selects one package of a workspace
 VARIANT = "with "  # another configuration, which may hold other tests altogether
 
 

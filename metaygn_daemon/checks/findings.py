@@ -30,6 +30,7 @@ _VOLATILE = re.compile(
 _FILE_AND_LINE = re.compile(r"\.[A-Za-z]{1,6}(?=:\d|\", line \d|:line \d|\(\d+,\d+\)|:\[\d)")
 _SOURCE_FILE = re.compile(r"\.(?:[cm]?[jt]sx?|rb)$")
 _ERROR_NAME = re.compile(r"[\w:/@.-]{0,80}")
+_COMPILER_CODE = re.compile(r"(?:E|CS)\d{4}")
 _JDK_FRAME = Line(r"\tat (?:java|jdk|org\.junit|org\.opentest4j|org\.apache\.maven)\..*")
 _PATH_BACKWARDS = re.compile(r"[^\s\"'(<:=,]+")
 _NOT_THE_PROJECTS = re.compile(
@@ -69,6 +70,10 @@ def crash(error: str, message: str, trace: str = "", subject: str = "") -> RawFa
 def unloadable(file: str, error: str, message: str, trace: str) -> RawFailure:
     """A test file that failed before any of its tests could run."""
     return RawFailure(f"{base_name(file)} {steady(message)}", file, error, message, file, trace)
+
+
+def is_compile_error(failure: Failure) -> bool:
+    return failure.error == COMPILE_ERROR or bool(_COMPILER_CODE.fullmatch(failure.error))
 
 
 def base_name(path: str) -> str:

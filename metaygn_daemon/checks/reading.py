@@ -1,10 +1,12 @@
 """What a reader is, and what it makes of a tool's output."""
 
 from collections.abc import Callable, Iterable
+from enum import Enum, auto
 from itertools import islice
 
 from msgspec import Struct
 
+from metaygn_daemon.checks import name_filters
 from metaygn_daemon.checks.arguments import Options
 from metaygn_daemon.checks.findings import MOST_FAILURES, RawFailure
 from metaygn_daemon.checks.lines import Line
@@ -25,6 +27,22 @@ class Reading(Struct, frozen=True):
         return self.concluded and self.status is Status.UNKNOWN
 
 
+class Ecosystem(Enum):
+    NODE = auto()
+    GO = auto()
+    RUST = auto()
+    DOTNET = auto()
+
+
+class Targets(Enum):
+    """What a tool makes of the targets on its command line."""
+
+    PATHS = auto()
+    MODULES = auto()  # Python's: searching a folder finds only the files that are named like tests
+    FRAGMENTS = auto()  # any part of a file's path
+    PACKAGES = auto()  # Go's: a folder without those below it
+
+
 class Tool(Struct, frozen=True, eq=False):
     """A program that checks code: how it is called, and how to read it."""
 
@@ -36,6 +54,13 @@ class Tool(Struct, frozen=True, eq=False):
     options: Options = Options()
     last_line: Line | None = None  # ends one run, so that two runs in one output can be told apart
     silent: bool = False  # prints nothing when it passes
+    ecosystem: Ecosystem | None = None
+    targets: Targets = Targets.PATHS
+    name_filter: Callable[[str, str], bool] = name_filters.regex_on_title  # whether a pattern keeps a test
+    also_runs: tuple[str, ...] = ()  # the tools whose tests it runs too
+    compiles: bool = False  # finds the compile errors that the other tools of its ecosystem do
+    skips_files: tuple[str, ...] = ()  # the endings of the files that it does not compile
+    tests_among_source: bool = False  # so a file's name does not tell whether a build compiles the code
 
 
 NOTHING_RAN = Reading(Status.UNKNOWN, failed=0, passed=0, concluded=True)

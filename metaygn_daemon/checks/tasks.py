@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from metaygn_daemon.checks.arguments import VARIANT, Options
+from metaygn_daemon.checks.arguments import PACKAGE, VARIANT, Options
 from metaygn_daemon.checks.findings import base_name
 from metaygn_daemon.checks.invocation import Invocation
 from metaygn_daemon.model.checks import CheckKind
@@ -68,6 +68,9 @@ class _Runner(Struct, frozen=True):
     verbs: tuple[str, ...] = ()  # words that may stand before the task's name
     several: bool = False  # every word is a task, as in `make lint test`
     own: dict[str, CheckKind] = {}  # tasks with a fixed meaning; "" is the one that runs by default
+    not_run: tuple[str, ...] = ()  # its own options that only show what would run
+    commands: tuple[str, ...] = ()  # its own, which are tasks only after a verb: `npm ci` installs
+    flags: tuple[str, ...] = ()  # options that other runners give a value or hand on, and it does not
 
 
 _NODE = _Runner(
@@ -76,8 +79,11 @@ _NODE = _Runner(
 _MAKE = _Runner(several=True, own={"": CheckKind.BUILD, "all": CheckKind.BUILD})
 _MAVEN = _Runner(several=True, own=dict.fromkeys(("package", "install"), CheckKind.BUILD))
 _RUNNERS = {
-    **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), _NODE),
-    **dict.fromkeys(("make", "gmake", "ninja"), _MAKE),
+    **dict.fromkeys(("yarn", "bun"), _NODE),
+    "npm": replace(_NODE, commands=("ci",)),
+    "pnpm": replace(_NODE, commands=("ci",), flags=("-w",)),
+    **dict.fromkeys(("gmake", "ninja"), _MAKE),
+    "make": replace(_MAKE, not_run=("-n",), flags=("-e", "-k")),
     **dict.fromkeys(("mvn", "mvnw"), _MAVEN),
     **dict.fromkeys(("gradle", "gradlew", "task", "mage", "sbt"), _Runner(several=True)),
     **dict.fromkeys(("turbo", "nx", "lerna"), _Runner(("run", "run-many", "affected"), several=True)),
@@ -89,6 +95,7 @@ _RUNNERS = {
     **dict.fromkeys(("tox", "nox", "rake"), _Runner(("run",), own={"": CheckKind.TEST})),
     "pre-commit": _Runner(own={"run": CheckKind.LINT}),
 }
+NODE_RUNNERS = frozenset({"npm", "pnpm", "yarn", "bun", "turbo", "nx", "lerna"})
 TASK_RUNNERS = frozenset({*_RUNNERS, "cmake"})
 
 
@@ -96,12 +103,12 @@ def task_run(command: Command, words: Sequence[str]) -> Invocation | None:
     program = {"mvnw": "mvn", "gradlew": "gradle"}.get(words[0], words[0])
     if program == "cmake":
         return _invocation(command, "cmake build", [CheckKind.BUILD], ()) if "--build" in words else None
-    if not _NOT_RUN.isdisjoint(words) or ("-n" in words and program == "make"):
-        return None
-    if program in ("npm", "pnpm") and list(words[1:2]) == ["ci"]:  # installs, unlike `npm run ci`
-        return None
     runner = _RUNNERS[program]
-    names, rest, folder, selectors = _split(runner, words[1:], program)
+    if not _NOT_RUN.union(runner.not_run).isdisjoint(words):
+        return None
+    if len(words) > 1 and words[1] in runner.commands:
+        return None
+    names, rest, folder, selectors = _split(runner, words[1:])
     kinds = {name: kind for name in names or [""] if (kind := runner.own.get(name) or kind_of_task(name))}
     if not kinds:
         return None
@@ -139,9 +146,7 @@ def _invocation(
     return Invocation(command, runner, tuple(dict.fromkeys(kinds)), arguments)
 
 
-def _split(
-    runner: _Runner, arguments: Sequence[str], program: str
-) -> tuple[list[str], list[str], str, list[str]]:
+def _split(runner: _Runner, arguments: Sequence[str]) -> tuple[list[str], list[str], str, list[str]]:
     """The tasks' names, the words handed on to them, their folder, and what narrows them."""
     names: list[str] = []
     rest: list[str] = []
@@ -153,9 +158,9 @@ def _split(
             rest += words
         elif option in _FOLDER_OPTIONS:
             folder = value if equals else next(words, "")
-        elif option in _SELECTORS and (program, option) != ("pnpm", "-w"):
-            selectors.append(f"only {value if equals else next(words, '')}")
-        elif option in ("--tests", "-e", "-k") and program != "make":
+        elif option in _SELECTORS and option not in runner.flags:
+            selectors.append(f"{PACKAGE}{value if equals else next(words, '')}")
+        elif option in ("--tests", "-e", "-k") and option not in runner.flags:
             rest += [word] if equals else [word, next(words, "")]
         elif names and not runner.several:
             rest.append(word)

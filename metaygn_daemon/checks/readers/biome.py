@@ -3,7 +3,7 @@
 from metaygn_daemon.checks.arguments import Options
 from metaygn_daemon.checks.findings import base_name, diagnostic
 from metaygn_daemon.checks.lines import Line
-from metaygn_daemon.checks.reading import Reading, Tool, diagnosed
+from metaygn_daemon.checks.reading import Ecosystem, Reading, Tool, diagnosed
 from metaygn_daemon.model.checks import CheckKind
 
 _ERROR = Line(r"([^\s:]++)(?::\d+:\d+)? ([\w/]++) .*━\n\s*+[×✖] (.*)")
@@ -25,4 +25,5 @@ TOOL = Tool(
     read,
     marks=("\nChecked ", "━━\n"),
     options=Options(narrowing="--changed --staged --only= --skip="),
+    ecosystem=Ecosystem.NODE,
 )

@@ -6,7 +6,16 @@ from metaygn_daemon.checks.arguments import Options
 from metaygn_daemon.checks.findings import TIMEOUT, USAGE, RawFailure, crash, failed_test
 from metaygn_daemon.checks.lines import Line, tally
 from metaygn_daemon.checks.readers.exceptions import javascript_error
-from metaygn_daemon.checks.reading import NOTHING_RAN, Reading, Tool, aborted, counted_run, unfinished_run
+from metaygn_daemon.checks.reading import (
+    NOTHING_RAN,
+    Ecosystem,
+    Reading,
+    Targets,
+    Tool,
+    aborted,
+    counted_run,
+    unfinished_run,
+)
 from metaygn_daemon.model.checks import CheckKind, Status
 
 _TOTAL = Line(r" *+(\d+ (?:pass|fail|errors?))$")
@@ -78,4 +87,6 @@ TOOL = Tool(
         no_check="--watch",
     ),
     last_line=_RAN,
+    ecosystem=Ecosystem.NODE,
+    targets=Targets.FRAGMENTS,
 )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
+from metaygn_daemon.checks import name_filters
 from metaygn_daemon.checks.arguments import Options, Role
 from metaygn_daemon.checks.findings import (
     ASSERTION,
@@ -15,6 +16,7 @@ from metaygn_daemon.checks.lines import Line, first_line, tally
 from metaygn_daemon.checks.readers import rustc
 from metaygn_daemon.checks.readers.exceptions import rust_panic
 from metaygn_daemon.checks.reading import (
+    Ecosystem,
     Reading,
     Tool,
     counted_run,
@@ -69,4 +71,8 @@ TOOL = Tool(
         no_check="--list",
         positional=Role.NAME,
     ),
+    ecosystem=Ecosystem.RUST,
+    name_filter=name_filters.regex_on_id,
+    compiles=True,
+    tests_among_source=True,
 )

@@ -3,11 +3,20 @@
 from collections.abc import Iterator
 from itertools import chain
 
+from metaygn_daemon.checks import name_filters
 from metaygn_daemon.checks.arguments import Options
 from metaygn_daemon.checks.findings import ASSERTION, RawFailure, diagnostic, failed_test
 from metaygn_daemon.checks.lines import Line, first_line, tally_labelled
 from metaygn_daemon.checks.readers.exceptions import thrown
-from metaygn_daemon.checks.reading import NOTHING_RAN, Reading, Tool, counted_run, diagnosed, unfinished_run
+from metaygn_daemon.checks.reading import (
+    NOTHING_RAN,
+    Ecosystem,
+    Reading,
+    Tool,
+    counted_run,
+    diagnosed,
+    unfinished_run,
+)
 from metaygn_daemon.model.checks import CheckKind
 
 _TOTALS = Line(r"(?:Passed|Failed|Skipped)! +- (Failed: .*)|Test summary: (total: .*)")
@@ -66,7 +75,17 @@ TEST = Tool(
     read,
     ("! - Failed:", "!  - Failed:", "Test summary: ", "Total tests: ", "  Failed "),
     _OPTIONS,
+    ecosystem=Ecosystem.DOTNET,
+    compiles=True,
+    name_filter=name_filters.wildcards,
 )
 BUILD = Tool(
-    "dotnet build", CheckKind.BUILD, ("dotnet build",), read_build, (" Error(s)", ": error CS"), _OPTIONS
+    "dotnet build",
+    CheckKind.BUILD,
+    ("dotnet build",),
+    read_build,
+    (" Error(s)", ": error CS"),
+    _OPTIONS,
+    ecosystem=Ecosystem.DOTNET,
+    compiles=True,
 )

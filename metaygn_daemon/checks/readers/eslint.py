@@ -6,6 +6,7 @@ from metaygn_daemon.checks.arguments import Options
 from metaygn_daemon.checks.findings import USAGE, RawFailure, crash, diagnostic
 from metaygn_daemon.checks.lines import Line
 from metaygn_daemon.checks.reading import (
+    Ecosystem,
     Reading,
     Tool,
     aborted,
@@ -50,4 +51,5 @@ TOOL = Tool(
         no_check="-v --init --print-config --env-info",
     ),
     silent=True,
+    ecosystem=Ecosystem.NODE,
 )

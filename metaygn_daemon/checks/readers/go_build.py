@@ -14,7 +14,9 @@ from metaygn_daemon.checks.findings import (
 )
 from metaygn_daemon.checks.lines import Line
 from metaygn_daemon.checks.reading import (
+    Ecosystem,
     Reading,
+    Targets,
     Tool,
     diagnosed,
 )
@@ -63,8 +65,31 @@ def read_golangci(text: str) -> Reading | None:
 _BUILD_OPTIONS = Options(
     plain="-o= -ldflags= -gcflags= -mod= -p=", variant="-tags=", folder="-C=", default_target="."
 )
-BUILD = Tool("go build", CheckKind.BUILD, ("go build",), read, (".go:",), _BUILD_OPTIONS, silent=True)
-VET = Tool("go vet", CheckKind.LINT, ("go vet",), read_vet, (), _BUILD_OPTIONS, silent=True)
+BUILD = Tool(
+    "go build",
+    CheckKind.BUILD,
+    ("go build",),
+    read,
+    (".go:",),
+    _BUILD_OPTIONS,
+    silent=True,
+    ecosystem=Ecosystem.GO,
+    targets=Targets.PACKAGES,
+    compiles=True,
+    skips_files=("_test.go",),
+)
+VET = Tool(
+    "go vet",
+    CheckKind.LINT,
+    ("go vet",),
+    read_vet,
+    (),
+    _BUILD_OPTIONS,
+    silent=True,
+    ecosystem=Ecosystem.GO,
+    targets=Targets.PACKAGES,
+    compiles=True,
+)
 GOLANGCI = Tool(
     "golangci-lint",
     CheckKind.LINT,
@@ -78,4 +103,6 @@ GOLANGCI = Tool(
         default_target="./...",
     ),
     silent=True,
+    ecosystem=Ecosystem.GO,
+    targets=Targets.PACKAGES,
 )

@@ -5,6 +5,7 @@ from itertools import chain, islice
 
 import orjson
 
+from metaygn_daemon.checks import name_filters
 from metaygn_daemon.checks.arguments import Options
 from metaygn_daemon.checks.findings import (
     ASSERTION,
@@ -18,7 +19,7 @@ from metaygn_daemon.checks.findings import (
 from metaygn_daemon.checks.lines import Line, Match, opening, tally
 from metaygn_daemon.checks.readers import go_build
 from metaygn_daemon.checks.readers.exceptions import go_panic
-from metaygn_daemon.checks.reading import NOTHING_RAN, Reading, Tool, counted_run
+from metaygn_daemon.checks.reading import NOTHING_RAN, Ecosystem, Reading, Targets, Tool, counted_run
 from metaygn_daemon.model.checks import CheckKind, Status
 
 _PACKAGE = Line(r"(ok|FAIL|\?)[ \t]++(\S++)[ \t]++(\d[\d.]*s|\(cached\)|\[[a-z ]++\])(.*)")
@@ -175,4 +176,8 @@ TOOL = Tool(
         no_check="-list= -c -n --watch",
         default_target=".",
     ),
+    ecosystem=Ecosystem.GO,
+    targets=Targets.PACKAGES,
+    name_filter=name_filters.regex_per_level,
+    compiles=True,
 )

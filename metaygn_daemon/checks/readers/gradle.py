@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from metaygn_daemon.checks import name_filters
 from metaygn_daemon.checks.findings import (
     RawFailure,
     failed_test,
@@ -38,4 +39,11 @@ def _findings(text: str) -> Iterator[RawFailure]:
         yield failed_test(f"{heading[1].rpartition('.')[2]}.{heading[2]}", "", error, message, body)
 
 
-TOOL = Tool("junit", CheckKind.TEST, (), read, marks=(" completed, ", " FAILED\n", ":test NO-SOURCE"))
+TOOL = Tool(
+    "junit",
+    CheckKind.TEST,
+    (),
+    read,
+    marks=(" completed, ", " FAILED\n", ":test NO-SOURCE"),
+    name_filter=name_filters.wildcards,
+)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from metaygn_daemon.checks import name_filters
 from metaygn_daemon.checks.findings import (
     ASSERTION,
     RawFailure,
@@ -49,4 +50,5 @@ TOOL = Tool(
     (),
     read,
     marks=("Tests run: ", "<<< ", "No tests to run", "Tests are skipped"),
+    name_filter=name_filters.wildcards,
 )

@@ -7,7 +7,7 @@ from metaygn_daemon.checks.arguments import Options
 from metaygn_daemon.checks.findings import USAGE, RawFailure, crash, failed_test
 from metaygn_daemon.checks.lines import Line, tally
 from metaygn_daemon.checks.readers.exceptions import javascript_error
-from metaygn_daemon.checks.reading import Reading, Tool, aborted, counted_run, unfinished_run
+from metaygn_daemon.checks.reading import Ecosystem, Reading, Tool, aborted, counted_run, unfinished_run
 from metaygn_daemon.model.checks import CheckKind
 
 _PASSING = Line(r" *+(\d+ passing) \(\d\w*\)")
@@ -51,4 +51,5 @@ TOOL = Tool(
         fail_fast="-b --bail",
         no_check="--watch --dry-run",
     ),
+    ecosystem=Ecosystem.NODE,
 )

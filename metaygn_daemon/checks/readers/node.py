@@ -7,7 +7,7 @@ from metaygn_daemon.checks.arguments import Options
 from metaygn_daemon.checks.findings import TIMEOUT, RawFailure, failed_test, unloadable
 from metaygn_daemon.checks.lines import Line, tally_labelled
 from metaygn_daemon.checks.readers.exceptions import javascript_error, thrown
-from metaygn_daemon.checks.reading import Reading, Tool, counted_run, unfinished_run
+from metaygn_daemon.checks.reading import Ecosystem, Reading, Tool, counted_run, unfinished_run
 from metaygn_daemon.model.checks import CheckKind
 
 _TOTAL = Line(r"[#ℹ] ((?:pass|fail|cancelled) \d+)$")
@@ -62,4 +62,5 @@ TOOL = Tool(
         narrowing="--test-only --test-skip-pattern= --test-shard=",
         no_check="--watch",
     ),
+    ecosystem=Ecosystem.NODE,
 )

@@ -6,7 +6,7 @@ from metaygn_daemon.checks.arguments import Options
 from metaygn_daemon.checks.findings import USAGE, RawFailure, crash, failed_test
 from metaygn_daemon.checks.lines import Line, tally
 from metaygn_daemon.checks.readers.exceptions import javascript_error
-from metaygn_daemon.checks.reading import Reading, Tool, aborted, counted_run, unfinished_run
+from metaygn_daemon.checks.reading import Reading, Targets, Tool, aborted, counted_run, unfinished_run
 from metaygn_daemon.model.checks import CheckKind, Status
 
 _TOTAL = Line(r"  (\d+ (?:failed|flaky|interrupted|skipped|did not run|passed))(?: \([\d.]+(?:ms|s|m|h)\))?$")
@@ -69,4 +69,5 @@ TOOL = Tool(
         fail_fast="-x --max-failures=",
         no_check="--list --ui",
     ),
+    targets=Targets.FRAGMENTS,
 )

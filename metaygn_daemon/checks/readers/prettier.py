@@ -2,7 +2,7 @@
 
 from metaygn_daemon.checks.findings import diagnostic
 from metaygn_daemon.checks.lines import Line
-from metaygn_daemon.checks.reading import Reading, Tool, diagnosed
+from metaygn_daemon.checks.reading import Ecosystem, Reading, Tool, diagnosed
 from metaygn_daemon.model.checks import CheckKind
 
 _UNFORMATTED = Line(r"\[warn\] (\S++)$")
@@ -19,4 +19,11 @@ def read(text: str) -> Reading | None:
     return diagnosed(findings, 1 if total[1] == "the above" else int(total[1] or 0))
 
 
-TOOL = Tool("prettier", CheckKind.LINT, ("prettier --check", "prettier -c"), read, marks=("Prettier",))
+TOOL = Tool(
+    "prettier",
+    CheckKind.LINT,
+    ("prettier --check", "prettier -c"),
+    read,
+    marks=("Prettier",),
+    ecosystem=Ecosystem.NODE,
+)

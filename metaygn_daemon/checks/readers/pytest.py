@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from metaygn_daemon.checks import name_filters
 from metaygn_daemon.checks.arguments import Options
 from metaygn_daemon.checks.findings import (
     ASSERTION,
@@ -15,7 +16,7 @@ from metaygn_daemon.checks.findings import (
 )
 from metaygn_daemon.checks.lines import Line, tally
 from metaygn_daemon.checks.readers.exceptions import python_exception
-from metaygn_daemon.checks.reading import Reading, Tool, counted_run, unfinished_run
+from metaygn_daemon.checks.reading import Reading, Targets, Tool, counted_run, unfinished_run
 from metaygn_daemon.model.checks import CheckKind, Status
 
 _TOTALS = Line(
@@ -155,4 +156,7 @@ TOOL = Tool(
         no_check="-V --collect-only --collectonly --co --fixtures --fixtures-per-test --markers --setup-plan",
     ),
     last_line=_TOTALS,
+    targets=Targets.MODULES,
+    name_filter=name_filters.keywords,
+    also_runs=("unittest", "sympy"),
 )

@@ -11,6 +11,7 @@ from metaygn_daemon.checks.findings import (
 )
 from metaygn_daemon.checks.lines import Line
 from metaygn_daemon.checks.reading import (
+    Ecosystem,
     Reading,
     Tool,
     diagnosed,
@@ -53,5 +54,16 @@ BUILD = Tool(
     ("could not compile", "error[E"),
     _OPTIONS,
     silent=True,
+    ecosystem=Ecosystem.RUST,
+    compiles=True,
 )
-CLIPPY = Tool("cargo clippy", CheckKind.LINT, ("cargo clippy",), read, (), _OPTIONS)
+CLIPPY = Tool(
+    "cargo clippy",
+    CheckKind.LINT,
+    ("cargo clippy",),
+    read,
+    (),
+    _OPTIONS,
+    ecosystem=Ecosystem.RUST,
+    compiles=True,
+)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from metaygn_daemon.checks.findings import RawFailure, base_name
 from metaygn_daemon.checks.lines import Line, tally
 from metaygn_daemon.checks.readers.exceptions import python_exception
-from metaygn_daemon.checks.reading import Reading, Tool, counted_run, unfinished_run
+from metaygn_daemon.checks.reading import Reading, Targets, Tool, counted_run, unfinished_run
 from metaygn_daemon.model.checks import CheckKind, Status
 
 _TOTALS = Line(r"=* ?(?:rst doc)?tests finished: (.*(?:\n(?:\d+ [a-z]|[a-z]+,).*)?)")
@@ -31,4 +31,11 @@ def _findings(text: str) -> Iterator[RawFailure]:
         yield RawFailure(base_name(file) + name, file + name, *python_exception(body), file, body, False)
 
 
-TOOL = Tool("sympy", CheckKind.TEST, (), read, marks=("tests finished: ", _REFUSAL, "[FAIL]"))
+TOOL = Tool(
+    "sympy",
+    CheckKind.TEST,
+    (),
+    read,
+    marks=("tests finished: ", _REFUSAL, "[FAIL]"),
+    targets=Targets.FRAGMENTS,
+)

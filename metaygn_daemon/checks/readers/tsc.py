@@ -3,7 +3,7 @@
 from metaygn_daemon.checks.arguments import Options
 from metaygn_daemon.checks.findings import diagnostic
 from metaygn_daemon.checks.lines import Line
-from metaygn_daemon.checks.reading import Reading, Tool, diagnosed
+from metaygn_daemon.checks.reading import Ecosystem, Reading, Tool, diagnosed
 from metaygn_daemon.model.checks import CheckKind
 
 _ERROR = Line(r"(?:(\S.*?)(?:\(\d+,\d+\):|:\d+:\d+ -) )?error (TS\d+): (.*)")
@@ -31,4 +31,5 @@ TOOL = Tool(
         verbs="true false tsconfig.json",
     ),
     silent=True,
+    ecosystem=Ecosystem.NODE,
 )

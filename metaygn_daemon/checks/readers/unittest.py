@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from metaygn_daemon.checks import name_filters
 from metaygn_daemon.checks.arguments import Options
 from metaygn_daemon.checks.findings import ASSERTION, RawFailure, steady
 from metaygn_daemon.checks.lines import Line, tally_labelled
 from metaygn_daemon.checks.readers.exceptions import python_exception
-from metaygn_daemon.checks.reading import Reading, Tool, counted_run, unfinished_run
+from metaygn_daemon.checks.reading import Reading, Targets, Tool, counted_run, unfinished_run
 from metaygn_daemon.model.checks import CheckKind, Status
 
 _RAN = Line(r"Ran (\d{1,9}) tests? in \d")
@@ -72,4 +73,6 @@ TOOL = Tool(
         verbs="discover",
     ),
     last_line=_VERDICT,
+    targets=Targets.MODULES,
+    name_filter=name_filters.wildcards,
 )

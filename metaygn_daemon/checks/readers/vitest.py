@@ -6,7 +6,16 @@ from metaygn_daemon.checks.arguments import Options
 from metaygn_daemon.checks.findings import USAGE, RawFailure, crash, failed_test, unloadable
 from metaygn_daemon.checks.lines import Line, tally
 from metaygn_daemon.checks.readers.exceptions import javascript_error
-from metaygn_daemon.checks.reading import NOTHING_RAN, Reading, Tool, aborted, counted_run, unfinished_run
+from metaygn_daemon.checks.reading import (
+    NOTHING_RAN,
+    Ecosystem,
+    Reading,
+    Targets,
+    Tool,
+    aborted,
+    counted_run,
+    unfinished_run,
+)
 from metaygn_daemon.model.checks import CheckKind, Status
 
 _COUNTS = r"((?:\d+ [a-z ]++\| )*+\d+ [a-z ]++\(\d+\)|no tests)"
@@ -81,4 +90,6 @@ TOOL = Tool(
         verbs="run",
     ),
     last_line=Line(r" *+Duration  +\d.*"),
+    ecosystem=Ecosystem.NODE,
+    targets=Targets.FRAGMENTS,
 )
