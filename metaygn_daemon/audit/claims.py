@@ -12,7 +12,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from metaygn_daemon.audit import claim_phrases as phrases
-from metaygn_daemon.audit.statements import statements
+from metaygn_daemon.audit.messages.statements import statements
 from metaygn_daemon.model.checks import CheckKind
 
 _CODE = re.compile(r"`+([^`]*)`+")

@@ -35,7 +35,7 @@ def statements(message: str) -> Iterator[str]:
         if not item and not text.startswith("|"):
             is_heading = text.startswith("#") or text.endswith((":", "**"))
             under_goal_heading = is_heading and bool(_NOT_YET_TRUE.search(sentences[-1]))
-        elif under_goal_heading:
+        elif under_goal_heading and not text.startswith(("[x]", "[X]")):
             continue
         yield from (sentence[:_LONGEST_SENTENCE] for sentence in sentences)
 
