@@ -132,7 +132,7 @@ def fixing(predicate: Predicate) -> Said:
 
 
 def _stands_alone(predicate: Predicate) -> bool:
-    is_first = predicate.before.only({v.YES, "all", "both"})
+    is_first = not predicate.other_clauses and predicate.before.only({v.YES, "all", "both"})
     return is_first and (predicate.is_last or predicate.after.at(0) in v.AND | {v.YES})
 
 
@@ -249,7 +249,7 @@ def verifying(predicate: Predicate) -> Said:
     if not _is_reported(predicate):
         return
     target = predicate.object.without_leading(v.ARTICLES - v.IT | {"that"}).until(_PREPOSITIONS)
-    of_the_work = target.last in _THE_WORK or target.has(v.WORKS | v.PASS)
+    of_the_work = target.last in _THE_WORK or target.has(v.WORKS | v.PASS - {v.YES})
     was_tried = predicate.word in ("tested", "testé")
     if _by_the_author(predicate):
         is_said = of_the_work or (was_tried and predicate.after.at(0) in _AFTER_A_VERB | {"manually"})

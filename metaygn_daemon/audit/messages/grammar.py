@@ -113,12 +113,15 @@ def _ends_clause(sentence: Phrase, at: int) -> bool:
 class Predicate:
     """One word of a clause, taken as its verb: [before: ... subject links] word [after: object ...]."""
 
-    def __init__(self, clause: Phrase, at: int, sentence: str, earlier: Phrase) -> None:
+    def __init__(
+        self, clause: Phrase, at: int, sentence: str, other_clauses: Phrase, previous: Phrase
+    ) -> None:
         self.word = clause.at(at)
         self.before = clause[:at]
         self.after = clause[at + 1 :]
         self.sentence = sentence
-        self._earlier = earlier  # the previous sentence, and this one's other clauses
+        self.other_clauses = other_clauses  # those of its sentence that come before
+        self._previous = previous  # the sentence before
 
     @cached_property
     def links(self) -> Phrase:
@@ -216,7 +219,7 @@ class Predicate:
     @cached_property
     def antecedent(self) -> Phrase:
         """The check that was last spoken of, which "they" or "the failure" would mean."""
-        words = self._earlier.words + self.before.words
+        words = self._previous.words + self.other_clauses.words + self.before.words
         for at in reversed(range(len(words))):
             if words[at].text in v.CHECKS:
                 return Phrase(words[: at + 1]).since(_BREAKS | _ENDS | v.RAN)

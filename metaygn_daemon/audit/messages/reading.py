@@ -76,10 +76,9 @@ def _said(sentence: str, words: Phrase, previous: Phrase) -> Iterator[tuple[Pred
     if not words.has(_PREDICATES):
         return
     for start, clause in clauses(words):
-        earlier = Phrase(previous.words + words.words[:start])
         places = [at for at, word in enumerate(clause.texts) if word in _PREDICATES]
         for at in places[:_MOST_PREDICATES]:
-            predicate = Predicate(clause, at, sentence, earlier)
+            predicate = Predicate(clause, at, sentence, words[:start], previous)
             rules = (rule for known, rule in _RULES if predicate.word in known)
             yield from ((predicate, said) for rule in rules for said in rule(predicate))
 

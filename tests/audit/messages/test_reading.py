@@ -307,6 +307,8 @@ KINDS = {
         "I will fix the bug.",
         "The bug will be fixed.",
         "I added a temporary test.",
+        "## Confirmed findings ✓",
+        "One flag, set on start — done.",
         "Fix the fee",
         "Add a test for the fee",
         "Update README.md",
