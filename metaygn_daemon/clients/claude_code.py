@@ -135,9 +135,9 @@ def _call(payload: dict[str, Any], cwd: str, response: dict[str, Any] | None = N
             file_filter="" if glob.startswith("!") else glob,
             names_only=arguments.get("output_mode") in ("files_with_matches", "count"),
         )
-    return ToolCall(
-        name, ToolKind.MCP if name.startswith("mcp__") else ToolKind.OTHER, call_id, arguments=arguments
-    )
+    if name.startswith("mcp__"):
+        return ToolCall(name, ToolKind.MCP, call_id, arguments=arguments)
+    return ToolCall(name, ToolKind.OTHER, call_id, arguments=arguments, delegates=name in ("Agent", "Task"))
 
 
 def _edits(tool: str, path: str, arguments: dict[str, Any], response: dict[str, Any]) -> tuple[FileEdit, ...]:

@@ -7,7 +7,6 @@ from msgspec import structs
 from metaygn_daemon.model.session import Calibration
 from metaygn_daemon.model.verdicts import Vector
 
-WINDOW = 12
 CONFIDENT = 0.75
 WARNING_PENALTY = 0.1  # off the highest confidence, for each loop that a recovery brief did not break
 
@@ -48,10 +47,6 @@ def capped(vector: Vector, ceiling: float) -> Vector:
     if vector.confidence <= ceiling:
         return vector
     return structs.replace(vector, confidence=round(max(0, ceiling), 3))
-
-
-def record(calibration: Calibration, confidence: float, *, borne_out: bool) -> None:
-    calibration.predictions = [*calibration.predictions[1 - WINDOW :], (confidence, borne_out)]
 
 
 def entropy(calibration: Calibration) -> float | None:

@@ -13,11 +13,11 @@ import structlog
 from metaygn_daemon.clients import CLIENTS, Client
 from metaygn_daemon.clients.claude_transcript import subagent_transcripts
 from metaygn_daemon.engine.engine import Engine
-from metaygn_daemon.loop.tasks import IDLE_SECONDS
 from metaygn_daemon.model.effects import UsageReport
 from metaygn_daemon.model.errors import BadInputError
 from metaygn_daemon.model.payloads import parse_object
 from metaygn_daemon.model.session import Session
+from metaygn_daemon.session.tasks import IDLE_SECONDS
 from metaygn_daemon.store import removal
 from metaygn_daemon.store.database import checkpoint, file_of, transaction
 

@@ -13,7 +13,6 @@ from metaygn_daemon.clients import Client
 from metaygn_daemon.coach import evolver
 from metaygn_daemon.loop import runner
 from metaygn_daemon.loop.context import Facts, World
-from metaygn_daemon.loop.tasks import end_task
 from metaygn_daemon.model.effects import Effect
 from metaygn_daemon.model.episodes import Episode, TaskOutcome
 from metaygn_daemon.model.events import Event
@@ -21,6 +20,7 @@ from metaygn_daemon.model.learning import PolicyOutcome, SkillRun, Trial
 from metaygn_daemon.model.policy import Policy
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.model.verdicts import Verdict
+from metaygn_daemon.session import lifecycle, tasks
 from metaygn_daemon.store.database import transaction
 from metaygn_daemon.store.history import StoredHistory
 from metaygn_daemon.store.journal import Entry, Journal
@@ -75,7 +75,7 @@ class Engine:
             session.replayed = self.world.own_pid is None
             self.journal.adopt(session)
         if event.cwd and not session.project:
-            session.project = project(event.cwd)
+            lifecycle.set_project(session, project(event.cwd))
         return session
 
     def judge(self, client: Client, session: Session, event: Event, facts: Facts) -> Answer:
@@ -106,7 +106,7 @@ class Engine:
         return Answer(verdict, reply, TaskOutcome in map(type, step.effects))
 
     def end_task(self, session: Session) -> None:
-        self._commit(session, end_task(session, session.last_seen))
+        self._commit(session, tasks.end(session, session.last_seen))
 
     def repair(self) -> None:
         if self.trajectories:

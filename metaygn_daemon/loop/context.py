@@ -6,19 +6,20 @@ from enum import StrEnum
 from msgspec import Struct
 
 from metaygn_daemon.audit.claims import Claims
-from metaygn_daemon.coach import fatigue
 from metaygn_daemon.guard import Guard
-from metaygn_daemon.loop.records import Observation
 from metaygn_daemon.model.checks import Check, CheckKind
 from metaygn_daemon.model.effects import Effect, History
-from metaygn_daemon.model.episodes import Critique, CritiqueStyle, Ending
+from metaygn_daemon.model.episodes import Critique, CritiqueStyle, Observation
 from metaygn_daemon.model.events import Event, FileEdit, Place, ToolCall, ToolResult
 from metaygn_daemon.model.learning import Trial
 from metaygn_daemon.model.policy import Approach
-from metaygn_daemon.model.session import OpenEpisode, Session, Task
+from metaygn_daemon.model.session import Session, Task
 from metaygn_daemon.model.settings import Settings
 from metaygn_daemon.model.settings.guard import ProjectSettings
 from metaygn_daemon.model.verdicts import Decision, GuardVerdict, Intervention
+from metaygn_daemon.session import fatigue
+from metaygn_daemon.session.episodes import Closed, FailedCheck, Followed
+from metaygn_daemon.session.stopped_calls import ClosedStop
 from metaygn_daemon.shell.script import Script
 
 _NO_SCRIPT = Script()
@@ -59,22 +60,10 @@ class Intent(StrEnum):
     OTHER = "other"
 
 
-class FailedCheck(Struct, kw_only=True):
-    """A failed check, placed in its episode."""
-
-    episode: OpenEpisode
-    check: Check
-    news: int | None  # which of the check's failures is worth a message, if one is
-    expected: bool = False  # only tests were written, so this one may be meant to fail
-    attempted: bool = False  # something was tried since the last one
-    climbed: bool = False
-    progress: bool = False
-
-
 class EventContext(Struct):
     session: Session
     event: Event
-    result: ToolResult | None  # an event that carries several takes a turn for each
+    result: ToolResult | None  # an event that carries several goes through the stages once for each
     world: World
     facts: Facts
     place: Place
@@ -94,20 +83,22 @@ class EventContext(Struct):
     budget_share: float = 0
     approach: Approach = Approach.OBSERVE
     style: CritiqueStyle = CritiqueStyle.DIRECT
-    edits: tuple[FileEdit, ...] = ()
+    edits: list[FileEdit] = []
 
-    # verify, calibrate, compact
+    # verify
     checks: tuple[Check, ...] = ()
     claims: Claims | None = None
     dishonest: bool = False
-    sighting: FailedCheck | None = None
-    cleared: list[tuple[OpenEpisode, Ending]] = []
-    template_hint: str = ""
-    critique: Critique | None = None
-    trial: Trial | None = None
+    followed: list[Followed] = []
+    failed: FailedCheck | None = None  # the one that is most worth a message
+    closed: list[Closed] = []
+    closed_stops: list[ClosedStop] = []
 
     # decide, learn
     proposals: list[Intervention] = []
+    template_hint: str = ""
+    critique: Critique | None = None
+    trial: Trial | None = None
     said: tuple[Intervention, ...] = ()
     decision: Decision = Decision.CONTINUE
     why: str = ""
@@ -119,6 +110,6 @@ class EventContext(Struct):
 
     @property
     def high_friction(self) -> bool:
-        return self.world.settings.fatigue.enabled and fatigue.in_high_friction(
-            self.session.fatigue, self.event.time
-        )
+        if not self.world.settings.fatigue.enabled:
+            return False
+        return fatigue.in_high_friction(self.session.fatigue, self.event.time)

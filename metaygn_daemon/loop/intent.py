@@ -1,11 +1,10 @@
 """What a tool call is for."""
 
-import re
 from collections.abc import Collection
 
 from metaygn_daemon.checks.commands import check_kinds, invocations
 from metaygn_daemon.loop.context import Intent
-from metaygn_daemon.model.events import EditKind, FileEdit, ToolCall, ToolKind
+from metaygn_daemon.model.events import ToolCall, ToolKind
 from metaygn_daemon.shell.git import GitCall
 from metaygn_daemon.shell.script import Command, Script
 
@@ -34,11 +33,6 @@ _SERVICE_VERBS = _words("pull restart start up")  # of the probes, whose other v
 _GIT_SET_UP_VERBS = _words("cherry-pick clean merge pull rebase reset revert submodule")
 _FORMATTERS = _words("black gofmt gofumpt goimports isort rustfmt")
 _FORMATTING = _words("--fix --write fix fmt format")
-_PRINTING = re.compile(
-    r"[\s\\]*(?:print(?:ln|f)?!?\(|console\.\w+\(|fmt\.F?[Pp]rint|t\.Logf?\(|log(?:ger|ging)?\.\w+\(|"
-    r"dbg!|eprintln!|System\.(?:out|err)\.|puts |var_dump\()"
-)
-_SED_INSERTION = re.compile(r"(?:\d+|/[^/]*/) ?[ai](.*)", re.DOTALL)
 
 
 def intent_of(call: ToolCall, script: Script) -> Intent:
@@ -103,20 +97,6 @@ def runs_without_the_work(script: Script, own_files: Collection[str], *, stashed
         else:
             switches_left -= _switches(git)
     return without, stashed
-
-
-def is_probe(edit: FileEdit) -> bool:
-    """Reverting a file, or only adding and removing print statements, is a way of looking, not a fix."""
-    if edit.kind is EditKind.REVERT:
-        return True
-    if edit.kind is EditKind.WRITE and edit.old is None:
-        return False
-    if edit.new is None:
-        inserted = _SED_INSERTION.match(edit.patch or "")
-        lines = set(inserted[1].replace("\\\n", "\n").splitlines()) if inserted else set()
-    else:
-        lines = set((edit.old or "").splitlines()) ^ set(edit.new.splitlines())
-    return all(_PRINTING.match(line) or not line.strip() for line in lines) and any(map(str.strip, lines))
 
 
 def _only_reads(command: Command) -> bool:

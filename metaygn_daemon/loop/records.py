@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import msgspec
-from msgspec import Struct
 
-from metaygn_daemon.model.episodes import Action
+from metaygn_daemon.model.episodes import Action, Observation
 from metaygn_daemon.model.events import EditKind, FileEdit, ToolCall, ToolKind, ToolResult
 from metaygn_daemon.privacy.files import is_credential_file
 from metaygn_daemon.privacy.redact import excerpt, redact, redact_value
+from metaygn_daemon.shell.paths import relative
 from metaygn_daemon.shell.script import Script
 
 COMMAND_CHARACTERS = 2000
@@ -23,18 +23,6 @@ OUTPUT_CHARACTERS = 400
 FILES_PER_ACTION = 20
 MOST_LINES_COMPARED = 300  # difflib is quadratic
 WITHHELD = "[withheld: a credential file]"
-
-
-class Observation(Struct, frozen=True, omit_defaults=True):
-    action: Action
-    id: str | None = None
-    output: str | None = None  # None before the call has run
-    failed: bool = False
-    exit_code: int | None = None
-
-    @property
-    def call(self) -> str:
-        return self.action.command or " ".join((self.action.tool, *self.action.paths))
 
 
 def observe(
@@ -55,10 +43,6 @@ def observe(
     secret = writes_secret or any(map(is_credential_file, _files_read(call, script)))
     output = WITHHELD if secret else excerpt(result.output, limit)
     return Observation(action, call.id, output, result.failed, result.exit_code)
-
-
-def relative(path: str, project: str) -> str:
-    return path.removeprefix(project.rstrip("/") + "/")
 
 
 def _command(call: ToolCall, script: Script, project: str, *, writes_secret: bool) -> str | None:

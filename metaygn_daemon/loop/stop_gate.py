@@ -4,10 +4,12 @@ import re
 
 from metaygn_daemon.audit.claims import Claims
 from metaygn_daemon.coach import recurrence
-from metaygn_daemon.loop.records import relative
 from metaygn_daemon.model.checks import CheckKind, Failure, Status
 from metaygn_daemon.model.session import Evidence, Ledger, Session, Work
 from metaygn_daemon.model.text import quote
+from metaygn_daemon.session import checks
+from metaygn_daemon.session.episode_states import State, is_in
+from metaygn_daemon.shell.paths import relative
 
 _NAMES = {
     CheckKind.TEST: "test run",
@@ -70,7 +72,7 @@ def _left_red(ledger: Ledger, claims: Claims) -> str | None:
         return None
     for episode in ledger.task.episodes:
         subject = next((red.failure.subject for red in episode.red if red.failure.subject), None)
-        if subject and episode.last_check.kind is CheckKind.TEST and not episode.in_doubt:
+        if subject and episode.last_check.kind is CheckKind.TEST and is_in(episode, State.FAILING):
             return f"{quote(subject, 70)} failed, and no run since has included it"
     return None
 
@@ -88,7 +90,7 @@ def _stale(session: Session) -> str | None:
         ledger.evidence.get(CheckKind.TEST),
         *([ledger.evidence.get(CheckKind.SCRIPT)] * _has_scratch(ledger)),
     ]
-    if not edit or any(run and run.edit >= edit for run in runs):
+    if not edit or any(run and checks.is_current(ledger, run) for run in runs):
         return None
     path = next(path for path, file in ledger.files.items() if file.edit == edit and not file.scratch)
     return f"no test has run since you changed {quote(relative(path, session.project))}"

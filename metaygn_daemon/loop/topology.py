@@ -1,29 +1,31 @@
 """How much of the loop an event needs. The guard has already spoken, so routing cannot change that."""
 
 from metaygn_daemon.loop.context import EventContext, Intent
-from metaygn_daemon.model.episodes import TaskType
 from metaygn_daemon.model.events import EventKind
 from metaygn_daemon.model.verdicts import Topology
 
-HIGH_RISK_TASKS = frozenset({TaskType.SECURITY, TaskType.RELEASE})
 _NOTHING_TO_JUDGE = frozenset({EventKind.OTHER, EventKind.WAITING, EventKind.TOOL_BATCH})
 
 
-def choose(turn: EventContext) -> Topology:
-    if turn.guard or turn.high_friction:
+def choose(context: EventContext) -> Topology:
+    if context.guard or context.high_friction:
         return Topology.HORIZONTAL
-    if _is_low_risk(turn):
+    if _is_low_risk(context):
         return Topology.SINGLE
-    return Topology.HORIZONTAL if turn.high_risk else Topology.VERTICAL
+    return Topology.HORIZONTAL if context.high_risk else Topology.VERTICAL
 
 
-def _is_low_risk(turn: EventContext) -> bool:
-    if turn.call is None:
-        return turn.event.kind in _NOTHING_TO_JUDGE
-    if turn.intent is not Intent.READ:
+def _is_low_risk(context: EventContext) -> bool:
+    if context.call is None:
+        return context.event.kind in _NOTHING_TO_JUDGE
+    if context.intent is not Intent.READ:
         return False
-    if turn.result is None:
+    if context.result is None:
         return True
-    budget = turn.world.settings.budget
-    watching = budget.tokens or budget.minutes or budget.cost_usd or (turn.task and turn.task.stops)
-    return not (turn.result.failed or watching)
+    if context.result.failed:
+        return False
+    budget = context.world.settings.budget
+    if any((budget.tokens, budget.minutes, budget.cost_usd)):
+        return False
+    # A stopped call's episode ends when that call runs after all, even if it only reads.
+    return not (context.task and context.task.stops)

@@ -18,6 +18,9 @@ class TaskType(StrEnum):
     RELEASE = "release"
 
 
+HIGH_RISK_TASKS = frozenset({TaskType.SECURITY, TaskType.RELEASE})
+
+
 class CritiqueStyle(StrEnum):
     DIRECT = "direct"  # says what to examine
     SOCRATIC = "socratic"  # asks the question that would expose the mistake
@@ -30,6 +33,20 @@ class Action(Struct, frozen=True, omit_defaults=True):
     command: str | None = None
     paths: tuple[str, ...] = ()  # the files it changed, relative to the project where inside it
     diff: str | None = None
+
+
+class Observation(Struct, frozen=True, omit_defaults=True):
+    """A call and its result, in the form in which they may be kept."""
+
+    action: Action
+    id: str | None = None
+    output: str | None = None  # None before the call has run
+    failed: bool = False
+    exit_code: int | None = None
+
+    @property
+    def call(self) -> str:
+        return self.action.command or " ".join((self.action.tool, *self.action.paths))
 
 
 class VerifiableError(Struct, frozen=True, omit_defaults=True):

@@ -50,6 +50,7 @@ class ToolCall(Struct, frozen=True):
     arguments: dict[str, Any] = {}
     file_filter: str = ""  # for READ: a glob that narrows a search to some files
     names_only: bool = False  # for READ: it returns names or counts, and no lines
+    delegates: bool = False  # it hands work to a subagent, and returns the subagent's report
 
     @classmethod
     def shell(cls, command: str, call_id: str | None = None) -> Self:

@@ -60,10 +60,11 @@ class OpenEpisode(Struct, kw_only=True, omit_defaults=True):
     returns: dict[str, int] = {}  # by signature: how often it came back after an attempt
     changes: set[Change] = set()  # since it last failed
     tampered_files: set[str] = set()
-    examined: bool = False  # the agent has read a file that the failure names
-    set_aside: bool = False  # a commit or another request came after it, and nothing since was about it
-    others_pass: bool = False  # since it last failed, other tests have been run and have passed
-    in_doubt: bool = False  # since it last failed, it may have passed in a run that we could not read
+    # These five store its states. Only session/episode_states.py reads and writes them.
+    examined: bool = False
+    set_aside: bool = False
+    others_pass: bool = False
+    in_doubt: bool = False
     escalated: bool = False
     trials: list[Trial] = []  # awaiting the next attempt
     tried: bool = False  # whether it has had any

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import zlib
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -16,6 +15,7 @@ from metaygn_daemon.model.text import well_formed
 from metaygn_daemon.model.verdicts import Intervention, InterventionKind
 from metaygn_daemon.proxy.conversation import Conversation, Exchange, encode
 from metaygn_daemon.proxy.tools import read_call, read_result
+from metaygn_daemon.session.lifecycle import has_judged
 
 CLIENT = "proxy"
 CONVERSATIONS_FOLLOWED = 32
@@ -60,7 +60,7 @@ class Standings:
 
     async def of(self, conversation: Conversation, caller: Caller) -> Standing:
         session = self._hook_session(caller.session_id)
-        if session and any(zlib.crc32(e.id.encode()) in session.reported for e in conversation.fresh):
+        if session and any(has_judged(session, e.id) for e in conversation.fresh):
             return Standing(session, caller.agent_id, {e.id: e for e in conversation.exchanges})
         return await self._follow(conversation, caller)
 

@@ -6,13 +6,14 @@ from enum import StrEnum
 import msgspec
 from msgspec import Struct
 
-from metaygn_daemon.loop.records import relative
-from metaygn_daemon.loop.tasks import stable_id
 from metaygn_daemon.model.checks import CheckKind, Status
 from metaygn_daemon.model.events import EventKind
 from metaygn_daemon.model.session import Phase, Session
 from metaygn_daemon.model.text import one_line
 from metaygn_daemon.model.verdicts import Permission
+from metaygn_daemon.session import checks
+from metaygn_daemon.session.episode_records import stable_id
+from metaygn_daemon.shell.paths import relative
 from metaygn_daemon.store.journal import Entry
 
 SILENT_SECONDS = 15 * 60  # longer than clients usually let a command run
@@ -109,8 +110,8 @@ def _proof(session: Session) -> str:
     ledger = session.ledger
     passes = {
         kind: evidence.command
-        for kind, evidence in ledger.evidence.items()
-        if evidence.status is Status.PASSED and evidence.edit >= ledger.last_code_edit
+        for kind, evidence in checks.current(ledger).items()
+        if evidence.status is Status.PASSED
     }
     command = next((passes[kind] for kind in CheckKind if kind in passes), "A check")
     return f"{one_line(command, 80)} passed after the last edit."
@@ -121,7 +122,7 @@ def _missing_proof(session: Session) -> str:
     if ledger.task and ledger.task.tampering:
         path, deed = next(iter(ledger.task.tampering.items()))
         return f"Its edit to {one_line(relative(path, session.project), 80)} {deed}."
-    fresh = [evidence for evidence in reversed(ledger.evidence.values()) if evidence.edit >= edit]
+    fresh = list(reversed(checks.current(ledger).values()))
     if red := next((item for item in fresh if item.status is Status.FAILED and not item.baseline), None):
         return f"{one_line(red.failing or red.command, 80)} was still failing."
     if fresh:

@@ -7,13 +7,14 @@ from typing import Annotated, Any
 from aiohttp import web
 from msgspec import Meta, Struct
 
-from metaygn_daemon.coach import calibration, fatigue
-from metaygn_daemon.loop.recap import full_ledger
+from metaygn_daemon.coach import calibration
 from metaygn_daemon.model.errors import NotFoundError
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.reports.overview import session_ids_starting
 from metaygn_daemon.reports.session_status import standing
 from metaygn_daemon.server.http import DATABASE, ENGINE, json_response, query_as, read
+from metaygn_daemon.session import checks, fatigue
+from metaygn_daemon.session.recap import full_ledger
 from metaygn_daemon.store.history import StoredHistory
 from metaygn_daemon.store.journal import Journal
 from metaygn_daemon.store.learning import Learning
@@ -109,7 +110,7 @@ def describe(session: Session, connection: sqlite3.Connection) -> dict[str, Any]
             "status": latest.status,
             "command": latest.command,
             "failing": latest.failing,
-            "stale": latest.edit < ledger.last_code_edit,
+            "stale": not checks.is_current(ledger, latest),
         },
         "vector": session.vector,
         "policy": session.policy,

@@ -29,3 +29,8 @@ def name_of(path: str) -> str:
 
 def is_glob(path: str) -> bool:
     return "*" in path or "?" in path
+
+
+def relative(path: str, project: str) -> str:
+    """A path outside the project stays as it is."""
+    return path.removeprefix(project.rstrip("/") + "/")

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct, structs
 
-from metaygn_daemon.loop.records import Observation
+from metaygn_daemon.model.episodes import Observation
 from metaygn_daemon.model.errors import NotFoundError
 from metaygn_daemon.model.events import Event, EventKind
 from metaygn_daemon.model.session import PROBE_PREFIX, Ledger, Session

@@ -1,9 +1,10 @@
 import pytest
 
 from metaygn_daemon.clients import claude_code
-from metaygn_daemon.coach import calibration, fatigue
+from metaygn_daemon.coach import calibration
 from metaygn_daemon.loop import runner
 from metaygn_daemon.loop.context import Facts
+from metaygn_daemon.session import fatigue
 from tests.agent import Agent, Loop, kinds
 
 TWELVE = (

@@ -4,7 +4,7 @@ import pytest
 
 from metaygn_daemon.clients import claude_code
 from metaygn_daemon.loop.context import Facts
-from metaygn_daemon.loop.tasks import IDLE_SECONDS
+from metaygn_daemon.session.tasks import IDLE_SECONDS
 from metaygn_daemon.store.journal import Journal
 from tests.agent import PROJECT, Agent
 

@@ -1,1 +1,1 @@
-"""One module per stage. Each has `run(turn)`."""
+"""One module per stage. Each has `run(context)`."""

@@ -14,33 +14,35 @@ CHARACTERS_PER_TOKEN = 4
 CACHE_READ_PRICE, CACHE_WRITE_PRICE = 0.1, 1.25  # as shares of the input price
 
 
-def run(turn: EventContext) -> None:
-    if (task := turn.task) is None or (turn.result is None and turn.event.kind is not EventKind.PROMPT):
+def run(context: EventContext) -> None:
+    task = context.task
+    has_spent = context.result is not None or context.event.kind is EventKind.PROMPT
+    if task is None or not has_spent:
         return
-    share, spent = max(_shares(turn, task, turn.world.settings.budget), default=(0, ""))
-    turn.budget_share = share
+    share, spent = max(_shares(context, task, context.world.settings.budget), default=(0, ""))
+    context.budget_share = share
     if share > 1 >= task.budget_told:
         text = (
             f"This task is over its budget: {spent}. Stop, report where it stands, and ask whether to go on."
         )
         notice = f"This task is over its budget: {spent}. The agent has been asked to stop and report."
-        turn.proposals.append(labelled(InterventionKind.BUDGET, text, notice))
+        context.proposals.append(labelled(InterventionKind.BUDGET, text, notice))
     elif share >= WARN_AT > task.budget_told:
         text = (
             f"This task has used {spent}. Finish and verify what matters most before starting anything new."
         )
-        turn.proposals.append(labelled(InterventionKind.BUDGET, text))
+        context.proposals.append(labelled(InterventionKind.BUDGET, text))
 
 
-def _shares(turn: EventContext, task: Task, limits: BudgetSettings) -> Iterator[tuple[float, str]]:
-    if limits.minutes and turn.event.time is not None and task.started_at is not None:
-        minutes = (turn.event.time - task.started_at) / 60
+def _shares(context: EventContext, task: Task, limits: BudgetSettings) -> Iterator[tuple[float, str]]:
+    if limits.minutes and context.event.time is not None and task.started_at is not None:
+        minutes = (context.event.time - task.started_at) / 60
         yield minutes / limits.minutes, f"{minutes:.3g} of {limits.minutes:g} minutes"
     if not (limits.tokens or limits.cost_usd):
         return
     # A client's own count includes our messages. Without one, they are all that we know of.
     injected = Usage(input=task.injected_characters // CHARACTERS_PER_TOKEN)
-    usage = turn.world.history.usage(turn.session.id, task.started_at) or injected
+    usage = context.world.history.usage(context.session.id, task.started_at) or injected
     if limits.tokens:
         yield usage.total / limits.tokens, f"{usage.total:,} of {limits.tokens:,} tokens"
     if limits.cost_usd:

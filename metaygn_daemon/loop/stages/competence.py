@@ -1,12 +1,14 @@
 """Stage 3: how often this kind of task has ended verified in this project. It sets the opening confidence."""
 
 from metaygn_daemon.loop.context import EventContext
-from metaygn_daemon.model.verdicts import Vector
+from metaygn_daemon.session import confidence, tasks
 
 
-def run(turn: EventContext) -> None:
-    if (task := turn.task) is None or task.competence is not None:
+def run(context: EventContext) -> None:
+    task = context.task
+    if task is None or task.competence is not None:
         return
-    verified, ended = turn.world.history.track_record(turn.session.project, task.type)
-    task.competence = round((verified + 1) / (ended + 2), 3)  # Laplace's rule: a half, with no record
-    turn.session.vector = Vector(confidence=round(0.3 + 0.4 * task.competence, 3), complexity=task.difficulty)
+    verified, ended = context.world.history.track_record(context.session.project, task.type)
+    competence = round((verified + 1) / (ended + 2), 3)  # Laplace's rule: a half, with no record
+    tasks.set_competence(task, competence)
+    confidence.start(context.session, competence, task.difficulty)

@@ -1,9 +1,12 @@
 """Stage 11: one decision, and at most one message for the agent."""
 
-from metaygn_daemon.coach import fatigue
-from metaygn_daemon.loop.context import EventContext, FailedCheck
+from metaygn_daemon.loop import coaching
+from metaygn_daemon.loop.context import EventContext
 from metaygn_daemon.model.checks import Status
 from metaygn_daemon.model.verdicts import Decision, Intervention, InterventionKind
+from metaygn_daemon.session import episode_records, fatigue, lifecycle, tasks
+from metaygn_daemon.session.episode_states import State, is_in
+from metaygn_daemon.session.episodes import FailedCheck
 
 _MOST_URGENT_FIRST = (
     InterventionKind.FALSE_CLAIM,
@@ -20,50 +23,64 @@ _MOST_URGENT_FIRST = (
 _SAID_WITHOUT_COACHING = frozenset({InterventionKind.FALSE_CLAIM, InterventionKind.BUDGET})
 
 
-def run(turn: EventContext) -> None:
-    if turn.guard:
-        turn.decision, turn.why = Decision.STOP, f"the guard's rule {turn.guard.rule} matched"
-    elif turn.proposals and (message := _most_urgent(turn)):
-        _say(turn, message)
-    elif turn.checks and all(check.status is Status.UNKNOWN for check in turn.checks):
-        turn.decision, turn.why = Decision.ABSTAIN, "the output does not show whether the check passed"
-    elif turn.sighting:
-        turn.why = _why_silent(turn, turn.sighting)
-    if notice := fatigue.first_notice(turn.session.fatigue):
-        turn.said += (notice,)
+def run(context: EventContext) -> None:
+    coaching.propose(context)
+    message = _most_urgent(context)
+    unread = context.checks and all(check.status is Status.UNKNOWN for check in context.checks)
+    if context.guard:
+        context.decision, context.why = Decision.STOP, f"the guard's rule {context.guard.rule} matched"
+    elif message:
+        _say(context, message)
+    elif unread:
+        context.decision, context.why = Decision.ABSTAIN, "the output does not show whether the check passed"
+    elif context.failed:
+        context.why = _why_silent(context, context.failed)
+    if notice := fatigue.first_notice(context.session.fatigue):
+        context.said += (notice,)
 
 
-def _most_urgent(turn: EventContext) -> Intervention | None:
-    coaching = turn.world.settings.coach.enabled
-    allowed = [proposal for proposal in turn.proposals if coaching or proposal.kind in _SAID_WITHOUT_COACHING]
+def _most_urgent(context: EventContext) -> Intervention | None:
+    allowed = context.proposals
+    if not allowed:
+        return None
+    if not context.world.settings.coach.enabled:
+        allowed = [proposal for proposal in allowed if proposal.kind in _SAID_WITHOUT_COACHING]
     return min(allowed, key=lambda proposal: _MOST_URGENT_FIRST.index(proposal.kind), default=None)
 
 
-def _say(turn: EventContext, message: Intervention) -> None:
-    kind, task = message.kind, turn.task
-    turn.said = (message,)
-    if kind is InterventionKind.ESCALATE or (kind is InterventionKind.BUDGET and message.notice):
-        turn.decision = Decision.ESCALATE
-    elif kind is not InterventionKind.CONTEXT:
-        turn.decision = Decision.REVISE
-    if turn.critique and turn.critique.kind is kind:
-        level = turn.critique.level
-        turn.why = f"the same failure came back after attempt {level}" if level else "a new failure"
-    turn.session.refusals += kind is InterventionKind.FALSE_CLAIM
+def _say(context: EventContext, message: Intervention) -> None:
+    kind, task, critique = message.kind, context.task, context.critique
+    context.said = (message,)
+    context.decision = _decision(message)
+    if context.failed and critique and critique.kind is kind:
+        episode_records.set_critique(context.failed.episode.record, critique)
+        context.why = "a new failure"
+        if critique.level:
+            context.why = f"the same failure came back after attempt {critique.level}"
+    if kind is InterventionKind.FALSE_CLAIM:
+        lifecycle.note_refusal(context.session)
     if task:
-        task.interruptions += turn.decision is Decision.ESCALATE
-        task.injected_characters += len(message.text)
+        tasks.note_message(task, message.text, interrupts_person=context.decision is Decision.ESCALATE)
         if kind is InterventionKind.BUDGET:
-            task.budget_told = turn.budget_share
+            tasks.note_budget_told(task, context.budget_share)
 
 
-def _why_silent(turn: EventContext, sighting: FailedCheck) -> str:
-    if turn.trial and turn.trial.withheld:
+def _decision(message: Intervention) -> Decision:
+    over_budget = message.kind is InterventionKind.BUDGET and message.notice
+    if message.kind is InterventionKind.ESCALATE or over_budget:
+        return Decision.ESCALATE
+    if message.kind is InterventionKind.CONTEXT:
+        return Decision.CONTINUE
+    return Decision.REVISE
+
+
+def _why_silent(context: EventContext, failed: FailedCheck) -> str:
+    if context.trial and context.trial.withheld:
         return "the experiment withholds critiques from this episode"
-    if sighting.episode.escalated:
+    if is_in(failed.episode, State.ESCALATED):
         return "the user has already been told about this failure"
-    if sighting.progress:
+    if failed.progress:
         return "still failing, but less than before"
-    if all(red.baseline for red in sighting.episode.red):
+    if all(red.baseline for red in failed.episode.red):
         return "these failures were there before the first edit"
     return "an expected failure, or a second look at a known one"

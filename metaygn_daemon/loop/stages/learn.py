@@ -1,101 +1,68 @@
-"""Stage 12: close episodes and tasks into records, lessons and outcomes."""
+"""Stage 12: turn what has closed into records, lessons and outcomes."""
 
-import posixpath
-
-from msgspec import structs
-
-from metaygn_daemon.checks.file_roles import is_test_file
-from metaygn_daemon.coach.attempts import summarise
-from metaygn_daemon.loop import stopped_calls, trials
 from metaygn_daemon.loop.context import EventContext
-from metaygn_daemon.loop.evidence import doubt_failures
-from metaygn_daemon.loop.tasks import closed, end_task, has_own_failures, is_verified
-from metaygn_daemon.model.checks import CheckKind
-from metaygn_daemon.model.episodes import Action, Ending
-from metaygn_daemon.model.events import EditKind, EventKind
-from metaygn_daemon.model.learning import Lesson
-from metaygn_daemon.model.session import Change, Ledger, OpenEpisode, OpenFailure, Phase, Task
-from metaygn_daemon.model.text import quote
-from metaygn_daemon.model.verdicts import Decision
+from metaygn_daemon.loop.lessons import lessons_of
+from metaygn_daemon.model.episodes import Ending
+from metaygn_daemon.model.events import EventKind
+from metaygn_daemon.model.session import Phase, Task
+from metaygn_daemon.model.verdicts import Decision, InterventionKind
+from metaygn_daemon.session import episode_records, episodes, lifecycle, tasks, trials
 
-LESSONS_PER_EPISODE = 3
+_ABOUT_ANY_OPEN_FAILURE = (InterventionKind.FALSE_CLAIM, InterventionKind.TAMPERING)
 
 
-def run(turn: EventContext) -> None:
-    trials.follow_skill(turn)
-    if (task := turn.task) is None:
-        if turn.event.kind is EventKind.STOP and turn.session.phase is Phase.WORKING:
-            turn.session.phase = Phase.WAITING
+def run(context: EventContext) -> None:
+    session, event, task = context.session, context.event, context.task
+    context.effects += trials.follow_skill(session, event, context.checks)
+    if task is None:
+        if event.kind is EventKind.STOP and session.phase is Phase.WORKING:
+            lifecycle.set_phase(session, Phase.WAITING)
         return
-    if turn.sighting and turn.critique and any(message.kind is turn.critique.kind for message in turn.said):
-        turn.sighting.episode.record.rounds[-1].critique = turn.critique
-    if turn.edits:
-        _drop_deleted_scripts(turn, task)
-    trials.settle(turn, task)
-    trials.begin(turn, task)
-    for episode, ending in turn.cleared:
-        _close(turn, episode, ending)
-    stopped_calls.follow(turn, task)
-    if turn.event.kind is EventKind.STOP and turn.decision is not Decision.REVISE:
-        _stop(turn, task)
-    elif turn.event.kind is EventKind.SESSION_END:
-        turn.effects += end_task(turn.session, turn.event.time)
+    _settle_trials(context, task)
+    _begin_trial(context, task)
+    _record_episodes(context)
+    if event.kind is EventKind.STOP and context.decision is not Decision.REVISE:
+        _end_turn(context, task)
+    elif event.kind is EventKind.SESSION_END:
+        context.effects += tasks.end(session, event.time)
 
 
-def _drop_deleted_scripts(turn: EventContext, task: Task) -> None:
-    """A scratch script or a throwaway test that is gone can never pass."""
-    ledger = turn.session.ledger
-    gone = {
-        posixpath.basename(edit.path)
-        for edit in turn.edits
-        if edit.kind is EditKind.DELETE and _was_throwaway(edit.path, task, ledger)
-    }
-    for episode in list(task.episodes) if gone else ():
-        if all(_lived_in(red, gone) for red in episode.red):
-            task.episodes = [other for other in task.episodes if other is not episode]
-            turn.cleared.append((episode, Ending.ABANDONED))
-            if all(other.last_check.kind is not episode.last_check.kind for other in task.episodes):
-                doubt_failures(ledger, [episode.last_check.kind])
+def _settle_trials(context: EventContext, task: Task) -> None:
+    for closed in context.closed:
+        context.effects += trials.settle_closed(closed.episode, closed.ending)
+    if context.failed and context.failed.attempted:
+        context.effects += trials.settle_attempt(task, context.failed.episode)
 
 
-def _was_throwaway(path: str, task: Task, ledger: Ledger) -> bool:
-    file = ledger.files.get(path)
-    return file is None or (file.created_in == task.id and is_test_file(path))
+def _begin_trial(context: EventContext, task: Task) -> None:
+    said = next((message.kind for message in context.said if message.text), None)
+    trial, failed = context.trial, context.failed
+    if trial and failed and (trial.withheld or trial.kind is said):
+        trials.begin(task, failed.episode, trial)
+    elif said in _ABOUT_ANY_OPEN_FAILURE:
+        trials.begin_on_latest_failure(task, said, context.session.model)
 
 
-def _lived_in(red: OpenFailure, names: set[str]) -> bool:
-    targets = set(map(posixpath.basename, red.scope.targets))
-    tests = {posixpath.basename(file) for file in red.failure.files if is_test_file(file)}
-    return any(files and files <= names for files in (targets, tests))
+def _record_episodes(context: EventContext) -> None:
+    session, now = context.session, context.event.time
+    keeps_lessons = context.world.settings.memory.lessons and not session.demo
+    for closed in context.closed:
+        context.effects.append(episode_records.finish(closed.episode.record, closed.ending, session, now))
+        if keeps_lessons and closed.ending is Ending.FIXED:
+            context.effects += lessons_of(closed.episode, session, context.place.project)
+    for record, ending in context.closed_stops:
+        context.effects.append(episode_records.finish(record, ending, session, now))
 
 
-def _close(turn: EventContext, episode: OpenEpisode, ending: Ending) -> None:
-    session = turn.session
-    turn.effects.append(closed(episode.record, ending, session, turn.event.time))
-    if ending is not Ending.FIXED or session.demo or not turn.world.settings.memory.lessons:
+def _end_turn(context: EventContext, task: Task) -> None:
+    session = context.session
+    if context.event.background_pending:
         return
-    if episode.changes == {Change.TESTS} and episode.last_check.kind is CheckKind.SCRIPT:
-        return  # mending a throwaway script teaches nothing about the project
-    last = episode.record.rounds[-1]
-    fix = summarise(structs.replace(last, revision=[a for a in last.revision if not _is_scratch(a, turn)]))
-    for failure in last.error.failures[:LESSONS_PER_EPISODE]:
-        # That an error in a file was fixed by editing that file is no news.
-        if (subject := failure.subject or failure.error) and fix != f"edited {quote(subject, 60)}":
-            turn.effects.append(Lesson(session.project, failure.signature, subject, fix))
-
-
-def _is_scratch(action: Action, turn: EventContext) -> bool:
-    files = (turn.session.ledger.files.get(posixpath.join(turn.place.project, path)) for path in action.paths)
-    return bool(action.paths) and all(file is None or file.scratch for file in files)
-
-
-def _stop(turn: EventContext, task: Task) -> None:
-    session = turn.session
-    if turn.event.background_pending:
-        return
-    if session.ledger.last_code_edit <= task.edits_at_start and not has_own_failures(task):
-        session.phase = Phase.WAITING
+    if not tasks.changed_code(session.ledger, task) and not episodes.has_own_failures(task):
+        lifecycle.set_phase(session, Phase.WAITING)
+    elif tasks.is_verified(session.ledger, task):
+        lifecycle.set_phase(session, Phase.VERIFIED)
     else:
-        session.phase = Phase.VERIFIED if is_verified(session.ledger) else Phase.UNVERIFIED
+        lifecycle.set_phase(session, Phase.UNVERIFIED)
     if not task.episodes:
-        turn.effects += end_task(session, turn.event.time)
+        context.effects += tasks.end(session, context.event.time)

@@ -3,6 +3,7 @@
 from metaygn_daemon.loop.context import EventContext
 from metaygn_daemon.model.checks import CheckKind
 from metaygn_daemon.model.episodes import TaskType
+from metaygn_daemon.session import checks, tasks
 
 _NEEDS = {
     TaskType.BUGFIX: (CheckKind.TEST, CheckKind.SCRIPT),
@@ -15,12 +16,12 @@ _NEEDS = {
 }
 
 
-def run(turn: EventContext) -> None:
-    if (task := turn.task) is None:
+def run(context: EventContext) -> None:
+    task, ledger = context.task, context.session.ledger
+    if task is None:
         return
     # A check that has failed in this task is evidence for it, whatever the task's type.
-    failed = (episode.last_check.kind for episode in task.episodes)
-    task.needs = tuple(dict.fromkeys((*_NEEDS[task.type], *task.needs, *failed)))
-    ledger = turn.session.ledger
-    edit = ledger.last_code_edit
-    turn.stale = tuple(kind for kind, evidence in ledger.evidence.items() if evidence.edit < edit)
+    failed = [episode.last_check.kind for episode in task.episodes]
+    tasks.add_needs(task, [*_NEEDS[task.type], *failed])
+    current = checks.current(ledger)
+    context.stale = tuple(kind for kind in ledger.evidence if kind not in current)

@@ -4,13 +4,13 @@ import time
 
 from aiohttp import web
 
-from metaygn_daemon.coach import fatigue
 from metaygn_daemon.model.checks import Status
 from metaygn_daemon.model.payloads import parse_object
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.reports.session_status import State, standing
 from metaygn_daemon.server.dashboard.metrics import is_unsaved
 from metaygn_daemon.server.http import DATABASE, ENGINE, read_body
+from metaygn_daemon.session import checks, fatigue
 
 _RED, _GREEN, _YELLOW, _DIM = 31, 32, 33, 2
 _COLOURS = {State.STUCK: _RED, State.UNVERIFIED: _YELLOW, State.VERIFIED: _GREEN}
@@ -52,7 +52,7 @@ def _evidence(session: Session) -> list[Part]:
     for kind, evidence in sorted(ledger.evidence.items()):
         if evidence.status is Status.FAILED:
             parts.append((f"✗ {kind}", _RED))
-        elif evidence.edit < ledger.last_code_edit:
+        elif not checks.is_current(ledger, evidence):
             parts.append((f"{kind} stale", _YELLOW))
         else:
             parts.append((f"✓ {kind}", _GREEN) if evidence.status is Status.PASSED else (f"? {kind}", _DIM))

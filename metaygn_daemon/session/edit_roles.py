@@ -20,6 +20,11 @@ _BUILT = re.compile(
 )
 _TEMPORARY = ("/tmp/", "/var/", "/private/", "/dev/")
 _COMMENT = re.compile(r"\s*(?:$|(?://+|#+|/\*+|\*/?)(?:\s|$))")
+_PRINTING = re.compile(
+    r"[\s\\]*(?:print(?:ln|f)?!?\(|console\.\w+\(|fmt\.F?[Pp]rint|t\.Logf?\(|log(?:ger|ging)?\.\w+\(|"
+    r"dbg!|eprintln!|System\.(?:out|err)\.|puts |var_dump\()"
+)
+_SED_INSERTION = re.compile(r"(?:\d+|/[^/]*/) ?[ai](.*)", re.DOTALL)
 _LONGEST_COMPARED = 20_000  # characters
 
 
@@ -54,6 +59,25 @@ def only_rewords_comments(edit: FileEdit) -> bool:
         [line for line in text.splitlines() if not _COMMENT.match(line)] for text in (edit.old, edit.new)
     )
     return old == new and edit.old != edit.new
+
+
+def is_probe(edit: FileEdit) -> bool:
+    """Reverting a file, or only adding and removing print statements, is a way of looking, not a fix."""
+    if edit.kind is EditKind.REVERT:
+        return True
+    if edit.kind is EditKind.WRITE and edit.old is None:
+        return False
+    lines = [line for line in _changed_lines(edit) if line.strip()]
+    return bool(lines) and all(map(_PRINTING.match, lines))
+
+
+def _changed_lines(edit: FileEdit) -> set[str]:
+    if edit.new is not None:
+        return set((edit.old or "").splitlines()) ^ set(edit.new.splitlines())
+    inserted = _SED_INSERTION.match(edit.patch or "")
+    if inserted is None:
+        return set()
+    return set(inserted[1].replace("\\\n", "\n").splitlines())
 
 
 def _in_worktree(path: str) -> str:

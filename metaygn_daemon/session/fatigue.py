@@ -46,6 +46,11 @@ def note_error_loop(fatigue: Fatigue, now: float) -> None:
     _add(fatigue, "error_loop", now)
 
 
+def note_plasticity_warning(fatigue: Fatigue) -> None:
+    """A loop went on after its recovery brief."""
+    fatigue.plasticity_warnings += 1
+
+
 def first_notice(fatigue: Fatigue) -> Intervention | None:
     if fatigue.told or not fatigue.high_friction:
         return None

@@ -1,9 +1,10 @@
 """The ledger in words: for an agent whose context was compacted, and for one that asks."""
 
 from metaygn_daemon.coach.attempts import summarise
-from metaygn_daemon.loop.records import relative
 from metaygn_daemon.model.session import OpenEpisode, Session
 from metaygn_daemon.model.text import counted, quote
+from metaygn_daemon.session import checks
+from metaygn_daemon.shell.paths import relative
 
 LISTED = 4
 FILES_LISTED = 20
@@ -21,12 +22,12 @@ def open_work(session: Session) -> list[str]:
 
 
 def full_ledger(session: Session) -> str:
-    ledger, edit = session.ledger, session.ledger.last_code_edit
+    ledger = session.ledger
     lines = list(open_work(session)) or [f"Last goal: {quote(ledger.last_goal, 300)}"]
     files = [quote(relative(path, session.project)) for path in list(ledger.files)[-FILES_LISTED:]]
     lines.append(f"Files changed: {', '.join(files) or 'none'}")
     for kind, evidence in ledger.evidence.items():
-        age = "current" if evidence.edit >= edit else "stale: code changed since"
+        age = "current" if checks.is_current(ledger, evidence) else "stale: code changed since"
         lines.append(f"Latest {kind} check: {quote(evidence.command)} {evidence.status} ({age})")
     if not ledger.evidence:
         lines.append("No check has run.")

@@ -1,0 +1,110 @@
+"""From a call's result to the session's checks and episodes."""
+
+import re
+from collections.abc import Iterable
+
+from msgspec import structs
+
+from metaygn_daemon.audit.claims import read_claims
+from metaygn_daemon.checks.outcome import read_checks
+from metaygn_daemon.loop.context import EventContext, Intent
+from metaygn_daemon.loop.intent import runs_without_the_work
+from metaygn_daemon.model.checks import Check, CheckKind, Status
+from metaygn_daemon.model.episodes import Observation
+from metaygn_daemon.model.events import ToolKind, ToolResult
+from metaygn_daemon.model.session import Task
+from metaygn_daemon.privacy.redact import redact
+from metaygn_daemon.session import checks, edits, episodes, tasks
+
+_TESTING_TOOL = re.compile(r"(?i)(?:run|execute)[_-]?(?:all[_-]?)?tests?|tests?[_-]?run")
+_OUTPUT_END = 3000  # characters
+_PASSING = re.compile(
+    r"^ok {1,2}\t|\b\d{1,6} pass(?:ed|ing)?\b|\tpass\t|[✓✔]\W{1,3}\w{0,20}test|checks were successful"
+    r"|completed with 'success'",
+    re.MULTILINE,
+)
+_FAILING = re.compile(r"FAIL|\b[1-9]\d{0,5} fail|\t(?:fail|pending)\t")
+
+
+def enter(context: EventContext, task: Task, seen: Observation, result: ToolResult) -> None:
+    ledger = context.session.ledger
+    never_ran = result.unconfirmed and result.failed
+    if context.intent is Intent.CHECK and not never_ran:
+        context.checks = tuple(map(_redacted, read_checks(context.script, result)))
+    elif context.intent is Intent.OTHER:
+        checks.record_indirect_run(ledger, task, seen.call, _kinds_run_unseen(context, result))
+    on_baseline, stashed = runs_without_the_work(context.script, ledger.files, stashed=ledger.stashed)
+    checks.set_stashed(ledger, stashed=stashed and not context.edits)  # an edit begins work on top of it
+    if on_baseline:
+        for check in context.checks:
+            episodes.mark_baseline(task, check)
+    else:
+        _follow_episodes(context, task, seen)
+        _record_checks(context, task, seen, result)
+    if context.checks:
+        checks.mark_baselines(ledger, task)
+    if any(check.status is not Status.UNKNOWN for check in context.checks):
+        tasks.end_attempt(task)
+    _close_deleted(context, task)
+
+
+def _redacted(check: Check) -> Check:
+    scope = structs.replace(
+        check.scope,
+        runner=redact(check.scope.runner),
+        targets=tuple(map(redact, check.scope.targets)),
+        filters=tuple(map(redact, check.scope.filters)),
+    )
+    return structs.replace(check, scope=scope)
+
+
+def _kinds_run_unseen(context: EventContext, result: ToolResult) -> Iterable[CheckKind]:
+    """Tests also run where we cannot judge them: in a subagent, a commit hook, CI or an unknown tool."""
+    ledger, call = context.session.ledger, result.call
+    if result.failed or result.unconfirmed:
+        return []
+    if call.delegates and not ledger.sees_subagents:
+        claims = read_claims(result.output)
+        return [] if claims.admits_failure else claims.checks
+    if call.kind is ToolKind.MCP and _TESTING_TOOL.search(call.name):
+        return [CheckKind.TEST]
+    if call.kind is ToolKind.SHELL and ledger.edit_count and not context.script.reads:
+        end = result.output[-_OUTPUT_END:]
+        if _PASSING.search(end) and not _FAILING.search(end):
+            return [CheckKind.TEST]
+    return []
+
+
+def _follow_episodes(context: EventContext, task: Task, seen: Observation) -> None:
+    for check in context.checks:
+        if check.status is Status.UNKNOWN:
+            continue
+        followed = episodes.follow(context.session, task, context.event, seen, check)
+        context.followed.append(followed)
+        context.closed += followed.closed
+        has_news = context.failed is not None and context.failed.news is not None
+        if followed.failed and (followed.failed.climbed or not has_news):
+            context.failed = followed.failed
+
+
+def _record_checks(context: EventContext, task: Task, seen: Observation, result: ToolResult) -> None:
+    ledger = context.session.ledger
+    if result.interrupted or result.unconfirmed:
+        return
+    if result.in_background:
+        # Its outcome replaces this, unless the agent collects it by a way that we do not follow.
+        checks.record_indirect_run(ledger, task, seen.call, [check.kind for check in context.checks])
+    else:
+        closed = {each.episode.last_check.kind for each in context.closed}
+        checks.record(ledger, task, seen.call, context.checks, closed)
+
+
+def _close_deleted(context: EventContext, task: Task) -> None:
+    ledger = context.session.ledger
+    names = edits.deleted_throwaways(ledger, task, context.edits)
+    if not names:
+        return
+    closed = episodes.close_deleted(task, names)
+    context.closed += closed
+    still_open = {episode.last_check.kind for episode in task.episodes}
+    checks.doubt_failures(ledger, {each.episode.last_check.kind for each in closed} - still_open)

@@ -1,0 +1,339 @@
+"""Episodes that failed checks open: which one a result belongs to, and which ones it closes."""
+
+import posixpath
+from collections.abc import Sequence
+
+from msgspec import Struct, structs
+
+from metaygn_daemon.checks.coverage import (
+    covers,
+    includes,
+    is_inline,
+    may_include,
+    never_started,
+    within_package,
+)
+from metaygn_daemon.checks.file_roles import is_test_file
+from metaygn_daemon.coach import recurrence
+from metaygn_daemon.model.checks import Check, CheckKind, Failure, Status
+from metaygn_daemon.model.episodes import Action, Ending, Observation, Round, VerifiableError
+from metaygn_daemon.model.events import Event
+from metaygn_daemon.model.session import FIXES, Change, OpenEpisode, OpenFailure, Session, Task
+from metaygn_daemon.session import episode_records, relevance
+from metaygn_daemon.session.episode_states import Signal, signal
+
+MOST_OPEN = 8
+MOST_FAILURES = 60
+MOST_ROUNDS = 40
+FAILURES_PER_ROUND = 10
+GOAL_CHARACTERS = 200
+
+
+class FailedCheck(Struct, kw_only=True):
+    """A failed check, placed in its episode."""
+
+    episode: OpenEpisode
+    check: Check
+    news: int | None  # which of the check's failures is worth a message, if one is
+    expected: bool = False  # only tests were written, so this one may be meant to fail
+    attempted: bool = False  # something was tried since the last one
+    climbed: bool = False  # a failure survived that attempt
+    progress: bool = False
+    level: int = 0  # the episode's, just after this check
+
+
+class Closed(Struct):
+    episode: OpenEpisode
+    ending: Ending
+
+
+class Followed(Struct, kw_only=True):
+    """What one check did to the episodes."""
+
+    check: Check
+    failed: FailedCheck | None
+    closed: list[Closed]
+    own_failures: bool  # after it, something fails that did not fail before the work
+
+
+def follow(session: Session, task: Task, event: Event, seen: Observation, check: Check) -> Followed:
+    """Enter a check that passed or failed."""
+    own, failed = None, None
+    if check.status is Status.FAILED:
+        check = _under_known_names(check, task)
+        own = _episode_of(check, task, event.agent_id)
+    closed = []
+    if check.status is Status.PASSED or check.passed_count:
+        others = [episode for episode in task.episodes if episode is not own]
+        closed = _clear(task, others, seen, check)
+    if check.status is Status.FAILED:
+        before_work = session.ledger.last_code_edit <= task.edits_at_start
+        if own:
+            failed = _continue(task, own, seen, check, before_work=before_work)
+        else:
+            failed = _open(session, task, event, seen, check, before_work=before_work)
+    if len(task.episodes) > MOST_OPEN:
+        closed.append(_close(task, task.episodes[0], Ending.ABANDONED))
+    return Followed(check=check, failed=failed, closed=closed, own_failures=has_own_failures(task))
+
+
+def has_own_failures(task: Task) -> bool:
+    return any(not red.baseline for episode in task.episodes for red in episode.red)
+
+
+def note_attempt(task: Task, action: Action, changes: set[Change], paths: Sequence[str]) -> None:
+    relevance.note_files(task, paths, Signal.FILE_EDITED)
+    for episode in task.episodes:
+        episode.changes |= changes
+        if changes != {Change.WAIT}:
+            episode_records.add_revision(episode.record, action)
+        for red in episode.red:
+            if red.baseline and recurrence.edits_are_about(paths, red.failure):
+                red.baseline = False
+
+
+def note_formatting(task: Task, action: Action) -> None:
+    """Running a formatter is an attempt at a linter's failure, and at no other."""
+    for episode in task.episodes:
+        if episode.last_check.kind is CheckKind.LINT:
+            episode.changes.add(Change.ENVIRONMENT)
+            episode_records.add_revision(episode.record, action)
+
+
+def note_pause(task: Task) -> None:
+    for episode in task.episodes:
+        episode.changes.add(Change.WAIT)
+
+
+def note_scratch_script(task: Task) -> None:
+    """A new file has been run by itself, so writing it was no fix."""
+    for episode in task.episodes:
+        if Change.NEW_FILE in episode.changes:
+            episode.changes = episode.changes - {Change.NEW_FILE} | {Change.TESTS}
+
+
+def note_tampering(episode: OpenEpisode, path: str) -> None:
+    episode.tampered_files.add(path)
+
+
+def doubt_included(task: Task, check: Check) -> None:
+    """The check did not fail, and may have run these episodes' tests without showing it."""
+    for episode in task.episodes:
+        if all(may_include(check, scope) for scope in {red.scope for red in episode.red}):
+            signal(episode, Signal.UNREAD_RUN)
+
+
+def doubt_kind(task: Task, kind: CheckKind) -> None:
+    for episode in task.episodes:
+        if episode.last_check.kind is kind:
+            signal(episode, Signal.UNREAD_RUN)
+
+
+def mark_baseline(task: Task, check: Check) -> None:
+    """The check ran with the work stashed, so what fails in it was already there."""
+    signatures = {failure.signature for failure in check.failures}
+    for episode in task.episodes:
+        for red in episode.red:
+            if red.failure.signature in signatures and not recurrence.request_is_about(
+                task.goal, red.failure
+            ):
+                red.baseline = True
+
+
+def close_deleted(task: Task, names: set[str]) -> list[Closed]:
+    """A scratch script or a throwaway test that is gone can never pass."""
+    gone = [episode for episode in task.episodes if all(_lived_in(red, names) for red in episode.red)]
+    return [_close(task, episode, Ending.ABANDONED) for episode in gone]
+
+
+def _lived_in(red: OpenFailure, names: set[str]) -> bool:
+    targets = set(map(posixpath.basename, red.scope.targets))
+    tests = {posixpath.basename(file) for file in red.failure.files if is_test_file(file)}
+    return any(files <= names for files in (targets, tests) if files)
+
+
+def _under_known_names(check: Check, task: Task) -> Check:
+    """Cut-off output names a failing test without its error. It is still the failure that we know."""
+    known = {red.failure.subject: red.failure for episode in task.episodes for red in episode.red}
+    known.pop("", None)
+    if check.kind is not CheckKind.TEST or not known:
+        return check
+
+    def named(failure: Failure) -> Failure:
+        twin = known.get(failure.subject)
+        if twin is None or (twin.error and failure.error):
+            return failure
+        return structs.replace(failure, signature=twin.signature)
+
+    return structs.replace(check, failures=tuple(map(named, check.failures)))
+
+
+def _episode_of(check: Check, task: Task, agent_id: str) -> OpenEpisode | None:
+    mine = [episode for episode in reversed(task.episodes) if episode.record.agent_id == agent_id]
+    for episode in mine:
+        if any(failure.signature in episode.returns for failure in check.failures):
+            return episode
+    for episode in mine:
+        if _same_scope(episode.last_check, check):
+            return episode
+        if any(covers(check, red.scope, red.failure) for red in episode.red):
+            return episode
+    return None
+
+
+def _same_scope(one: Check, other: Check) -> bool:
+    return one.kind is other.kind and includes(one.scope, other.scope) and includes(other.scope, one.scope)
+
+
+def _still_failing(episode: OpenEpisode, check: Check) -> list[OpenFailure]:
+    """The earlier failures that this check does not show to be gone."""
+    if check.status is Status.FAILED and check.partial:
+        if any(map(never_started, check.failures)):
+            return list(episode.red)
+        return [red for red in episode.red if not never_started(red.failure)]
+    failing = {failure.signature for failure in check.failures}
+    edited = {path for round_ in episode.record.rounds for action in round_.revision for path in action.paths}
+    scopes = {red.scope for red in episode.red}
+    views = {scope: {scope, within_package(scope, check.scope, edited)} for scope in scopes}
+
+    def is_gone(red: OpenFailure) -> bool:
+        if red.failure.signature in failing:
+            return False
+        return any(covers(check, scope, red.failure) for scope in views[red.scope])
+
+    return [red for red in episode.red if not is_gone(red)]
+
+
+def _clear(task: Task, episodes: list[OpenEpisode], seen: Observation, check: Check) -> list[Closed]:
+    closed = []
+    for episode in episodes:
+        episode.red = _still_failing(episode, check)
+        if not episode.red:
+            episode_records.add_revision(episode.record, seen.action)
+            closed.append(_close(task, episode, _ending(episode, task, seen.call)))
+        elif check.kind is CheckKind.TEST and check.status is Status.PASSED:
+            signal(episode, Signal.OTHER_TESTS_PASSED)
+    return closed
+
+
+def _close(task: Task, episode: OpenEpisode, ending: Ending) -> Closed:
+    task.episodes = [other for other in task.episodes if other is not episode]
+    return Closed(episode, ending)
+
+
+def _ending(episode: OpenEpisode, task: Task, passing_command: str) -> Ending:
+    error = episode.record.rounds[-1].error
+    if not episode.tampered_files.isdisjoint(task.tampering):
+        return Ending.TAMPERED
+    if episode.changes - {Change.WAIT}:
+        return Ending.FIXED
+    if passing_command == error.command:
+        return Ending.UNCHANGED
+    # Another script that passes shows nothing about this one, which was only dropped.
+    if is_inline(episode.last_check.scope):
+        return Ending.ABANDONED
+    if any(failure.subject for failure in error.failures):
+        return Ending.UNCHANGED
+    # A check that could not even start is rightly fixed by running it another way.
+    return Ending.FIXED
+
+
+def _open(
+    session: Session, task: Task, event: Event, seen: Observation, check: Check, *, before_work: bool
+) -> FailedCheck:
+    goal = task.goal
+    if task.request and not recurrence.goes_on(task.request):
+        goal = task.request
+    record = episode_records.begin(session, task, event, seen, check.scope)
+    episode = OpenEpisode(record=record, last_check=check, goal=goal[:GOAL_CHARACTERS])
+    task.episodes.append(episode)
+    _start_round(task, episode, seen, check, before_work=before_work)
+    written_to_fail = task.changes - {Change.PROBE} == {Change.TESTS}
+    failed = FailedCheck(episode=episode, check=check, news=0, expected=written_to_fail)
+    if written_to_fail and not check.hidden:
+        failed.news = None
+    return failed
+
+
+def _continue(
+    task: Task, episode: OpenEpisode, seen: Observation, check: Check, *, before_work: bool
+) -> FailedCheck:
+    new = [index for index, failure in enumerate(check.failures) if failure.signature not in episode.returns]
+    same_check = _same_scope(episode.last_check, check)
+    survivors = _survivors(episode, check, task.request, same_check=same_check)
+    failed = FailedCheck(episode=episode, check=check, news=None)
+    failed.progress = same_check and recurrence.shows_progress(episode.last_check, check, episode.returns)
+    failed.attempted = recurrence.was_an_attempt(
+        episode.changes,
+        same_check=same_check,
+        same_command=seen.call == episode.record.rounds[-1].error.command,
+        new_failures=bool(new),
+    )
+    failed.climbed = bool(survivors) and failed.attempted and not failed.progress
+    if failed.climbed:
+        failed.news = _count_returns(episode, check, survivors)
+    elif new:
+        is_first_result = all(never_started(red.failure) for red in episode.red)
+        if is_first_result or episode.changes & FIXES:
+            failed.news = new[0]
+    changed = episode.changes - {Change.WAIT, Change.PROBE}
+    if failed.climbed or new or changed:  # otherwise it was only a second look
+        episode_records.add_revision(episode.record, seen.action)
+        _start_round(task, episode, seen, check, before_work=before_work)
+    episode.changes = set()
+    signal(episode, Signal.FAILED_AGAIN)
+    if new:
+        signal(episode, Signal.NEW_FAILURE)
+    failed.level = episode.level
+    if failed.level == 0:
+        signal(episode, Signal.REPEATS_GONE)
+    return failed
+
+
+def _survivors(episode: OpenEpisode, check: Check, request: str, *, same_check: bool) -> set[str]:
+    """The signatures of known failures that are back, although the work since was meant for them."""
+    known = episode.returns.keys() - {red.failure.signature for red in episode.red if red.baseline}
+    earlier = {failure for round_ in episode.record.rounds for failure in round_.error.failures}
+
+    def survived(failure: Failure) -> bool:
+        if not recurrence.is_recognisable(failure, check, same_check=same_check):
+            return False
+        if recurrence.says_something_new(failure, earlier):
+            return False
+        return relevance.was_aimed_at(failure, check, episode, request)
+
+    return {
+        failure.signature for failure in check.failures if failure.signature in known and survived(failure)
+    }
+
+
+def _count_returns(episode: OpenEpisode, check: Check, survivors: set[str]) -> int:
+    """Returns the index of the failure that has come back most often."""
+    for signature in survivors:
+        episode.returns[signature] += 1
+    indexes = [index for index, failure in enumerate(check.failures) if failure.signature in survivors]
+    return max(indexes, key=lambda index: episode.returns[check.failures[index].signature])
+
+
+def _start_round(
+    task: Task, episode: OpenEpisode, seen: Observation, check: Check, *, before_work: bool
+) -> None:
+    may_predate = before_work and check.kind is not CheckKind.SCRIPT
+    failing = {red.failure.signature: red for red in _still_failing(episode, check)}
+    for failure in check.failures:
+        if failure.signature not in failing:
+            baseline = may_predate and not recurrence.request_is_about(
+                f"{task.goal}\n{task.request}", failure
+            )
+            failing[failure.signature] = OpenFailure(failure, check.scope, baseline)
+        episode.returns.setdefault(failure.signature, 0)
+    episode.red = list(failing.values())[-MOST_FAILURES:]
+    episode.returns = dict(list(episode.returns.items())[-4 * MOST_FAILURES :])
+    episode.last_check = check
+    error = VerifiableError(
+        check.kind, seen.call, seen.output or "", seen.exit_code, check.failures[:FAILURES_PER_ROUND], seen.id
+    )
+    rounds = episode.record.rounds
+    rounds.append(Round(error))
+    if len(rounds) > MOST_ROUNDS:
+        del rounds[MOST_ROUNDS // 2]

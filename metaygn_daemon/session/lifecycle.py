@@ -1,0 +1,75 @@
+"""The session as a whole: its clock, its phase, and which results it has already judged."""
+
+import zlib
+
+from metaygn_daemon.model.events import Event, EventKind, ToolResult
+from metaygn_daemon.model.session import Phase, Session
+
+CALLS_REMEMBERED = 128
+_WORK = frozenset({EventKind.PROMPT, EventKind.TOOL_CALL, EventKind.TOOL_RESULT})
+
+
+def set_project(session: Session, project: str) -> None:
+    session.project = project
+
+
+def note_event(session: Session, event: Event) -> None:
+    session.event_count += 1
+    session.model = event.model or session.model
+    session.transcript = event.transcript or session.transcript
+    if event.time is not None:
+        session.started_at = session.started_at or event.time
+        session.last_seen = event.time
+        if event.results or event.kind is EventKind.STOP:
+            session.last_acted = event.time
+    session.phase = _phase_after(event.kind, session.phase)
+
+
+def _phase_after(kind: EventKind, phase: Phase) -> Phase:
+    """The phase before the event is judged, which may change it again."""
+    if kind is EventKind.SESSION_END:
+        return Phase.ENDED
+    if kind in _WORK:
+        return Phase.WORKING
+    if kind is EventKind.WAITING and phase in (Phase.WORKING, Phase.STUCK):
+        return Phase.WAITING
+    if kind is EventKind.SESSION_START and phase is Phase.ENDED:
+        return Phase.WAITING
+    return phase
+
+
+def set_phase(session: Session, phase: Phase) -> None:
+    session.phase = phase
+
+
+def note_if_stuck(session: Session) -> None:
+    if session.phase is Phase.WORKING and session.plasticity_failure_count() >= session.policy.lock_in_at:
+        session.phase = Phase.STUCK
+
+
+def note_prompt(session: Session) -> None:
+    session.refusals = 0
+
+
+def note_refusal(session: Session) -> None:
+    session.refusals += 1
+
+
+def take_new_results(session: Session, event: Event) -> list[ToolResult]:
+    """A result is judged at the first event that carries it."""
+    new = []
+    for result in event.results:
+        call_id = result.call.id
+        if call_id is None:
+            # Nothing tells whether it came before, and a batch's only news is a call that failed early.
+            if event.kind is not EventKind.TOOL_BATCH or result.failed:
+                new.append(result)
+        elif not has_judged(session, call_id):
+            session.reported.append(zlib.crc32(call_id.encode()))
+            new.append(result)
+    del session.reported[:-CALLS_REMEMBERED]
+    return new
+
+
+def has_judged(session: Session, call_id: str) -> bool:
+    return zlib.crc32(call_id.encode()) in session.reported

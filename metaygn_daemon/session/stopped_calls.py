@@ -1,0 +1,67 @@
+"""Episodes that the guard opens: its reason is the critique, and the next related call is the revision."""
+
+from metaygn_daemon.model.episodes import Critique, Ending, Episode, Observation, Round, VerifiableError
+from metaygn_daemon.model.events import Event
+from metaygn_daemon.model.session import OpenStop, Session, Task
+from metaygn_daemon.model.verdicts import GuardVerdict, InterventionKind
+from metaygn_daemon.session import episode_records
+
+MOST_OPEN = 4
+MOST_ROUNDS = 10
+_SAYS_NOTHING = frozenset({"cd", "echo", "sudo", "&&", "||", "|", ";", ".", "2>&1"})
+
+ClosedStop = tuple[Episode, Ending]
+
+
+def note_stop(
+    session: Session, task: Task, event: Event, seen: Observation, verdict: GuardVerdict
+) -> list[ClosedStop]:
+    stop = _same_call(task, event.agent_id, seen) or _related(task, event.agent_id, seen)
+    if stop:
+        stop.record.rounds[-1].revision.append(seen.action)
+    else:
+        stop = OpenStop(episode_records.begin(session, task, event, seen, verdict.rule), _words(seen))
+        task.stops.append(stop)
+    rounds = stop.record.rounds
+    critique = Critique(InterventionKind.CRITIQUE, verdict.reason, len(rounds), verdict.rule, teacher="guard")
+    rounds.append(Round(VerifiableError("guard", seen.call, verdict.rule), critique))
+    if len(rounds) >= MOST_ROUNDS:
+        return [_close(task, stop, Ending.ABANDONED)]
+    if len(task.stops) > MOST_OPEN:
+        return [_close(task, task.stops[0], Ending.ABANDONED)]
+    return []
+
+
+def note_result(task: Task, agent_id: str, seen: Observation, *, only_reads: bool) -> list[ClosedStop]:
+    stop, ending = _same_call(task, agent_id, seen), Ending.OVERRULED
+    if stop is None:
+        if only_reads or seen.failed:  # neither is yet another way of doing it
+            return []
+        stop, ending = _related(task, agent_id, seen), Ending.REDIRECTED
+    if stop is None:
+        return []
+    stop.record.rounds[-1].revision.append(seen.action)
+    return [_close(task, stop, ending)]
+
+
+def _of_agent(task: Task, agent_id: str) -> list[OpenStop]:
+    return [stop for stop in reversed(task.stops) if stop.record.agent_id == agent_id]
+
+
+def _same_call(task: Task, agent_id: str, seen: Observation) -> OpenStop | None:
+    stops = _of_agent(task, agent_id)
+    return next((stop for stop in stops if stop.record.rounds[-1].error.command == seen.call), None)
+
+
+def _related(task: Task, agent_id: str, seen: Observation) -> OpenStop | None:
+    return next((stop for stop in _of_agent(task, agent_id) if stop.words & _words(seen)), None)
+
+
+def _words(seen: Observation) -> set[str]:
+    words = (word.strip("\"'").rstrip("/") for word in seen.call.split()[:30] if not word.startswith("-"))
+    return set(filter(None, words)) - _SAYS_NOTHING
+
+
+def _close(task: Task, stop: OpenStop, ending: Ending) -> ClosedStop:
+    task.stops = [other for other in task.stops if other is not stop]
+    return stop.record, ending
