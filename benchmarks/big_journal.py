@@ -57,7 +57,7 @@ def fill(home_folder: Path, events: int) -> None:
     with closing(open_database(home.database)) as connection:
         connection.execute("PRAGMA synchronous = OFF")
         log = RememberingLog(connection, home, settings.trajectories)
-        engine = Engine(build_world(home, settings, connection, port=1), connection, log)
+        engine = Engine(build_world(home, settings, connection, port=1, pid=1), connection, log)
         for number, size in enumerate(sizes):
             with transaction(connection):
                 if number < JUDGED_SESSIONS or size < SESSION_EVENTS:

@@ -91,7 +91,9 @@ class Loop:
 
     def __init__(self, **settings):
         self.connection = open_scratch_database()
-        world = build_world(Home.locate(), msgspec.convert(settings, Settings), self.connection, port=1)
+        world = build_world(
+            Home.locate(), msgspec.convert(settings, Settings), self.connection, port=1, pid=1
+        )
         self.engine = Engine(world, self.connection, self)
         self.now, self.hour, self.episodes, self.tasks = None, 12, [], []
         self.hold, self.release = self.episodes.append, self.tasks.append

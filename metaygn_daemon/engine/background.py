@@ -12,65 +12,89 @@ import structlog
 
 from metaygn_daemon.clients import CLIENTS, Client
 from metaygn_daemon.clients.claude_transcript import subagent_transcripts
-from metaygn_daemon.engine.engine import Engine
+from metaygn_daemon.engine.engine import Answer, Engine
+from metaygn_daemon.engine.forgetting import remove_events
+from metaygn_daemon.engine.live import Hooks
 from metaygn_daemon.model.effects import UsageReport
 from metaygn_daemon.model.errors import BadInputError
+from metaygn_daemon.model.events import Event, EventKind
 from metaygn_daemon.model.payloads import parse_object
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.session.tasks import IDLE_SECONDS
 from metaygn_daemon.store import removal
-from metaygn_daemon.store.database import checkpoint, file_of, transaction
+from metaygn_daemon.store.database import checkpoint, empty_log, file_of, is_locked_out, transaction
 
 log = structlog.get_logger()
 
 SWEEP_SECONDS = 60
+RETRY_SECONDS = 0.5  # while the database takes no writes
 TRANSCRIPTS_FOLLOWED = 1000
-LULL_SECONDS = 0.005  # hooks come in bursts, and a chore waits for the end of one...
+LULL_SECONDS = 0.005  # hooks come in bursts, and this work waits for the end of one...
 MOST_WAIT_SECONDS = 1  # ...but not for ever
 ROWS_PER_CHECKPOINT = 500
 
 
 class Background:
-    def __init__(self, engine: Engine, connection: sqlite3.Connection) -> None:
-        self._engine, self._connection = engine, connection
+    def __init__(self, engine: Engine, hooks: Hooks, connection: sqlite3.Connection) -> None:
+        self._engine, self._hooks, self._connection = engine, hooks, connection
         self._due: dict[str, Session] = {}
         self._offsets: OrderedDict[Path, int] = OrderedDict()
+        self._unsaved_usage: dict[str, list[UsageReport]] = {}  # by session
         self._wake = asyncio.Event()
         self._checkpointed_at = 0  # the connection's count of changed rows
+        self._scrub_due = False
 
-    def catch_up(self, session: Session) -> None:
-        """Soon, read what the session has spent and sign what is ready."""
-        self._due[session.id] = session
-        self._wake.set()
+    def hear(self, session: Session, event: Event, answer: Answer, _seconds: float) -> None:
+        budget = self._engine.world.settings.budget
+        counts_tokens = event.call is not None and any((budget.tokens, budget.cost_usd))
+        if answer.task_ended or event.kind is EventKind.STOP or counts_tokens:
+            self._due[session.id] = session
+            self._wake.set()
+        elif self._engine.recorder.fault:
+            self._wake.set()
+
+    def scrub_later(self) -> None:
+        """Empty the write-ahead log, once no other program is reading it."""
+        self._scrub_due = True
 
     async def run(self) -> None:
         next_sweep = 0.0
         try:
-            self._engine.repair()
+            if self._engine.trajectories:
+                self._engine.trajectories.repair()
         except Exception:
             log.exception("the trajectory files could not be repaired")
         while True:
             self._wake.clear()
+            settled = True
             try:
                 if time.monotonic() >= next_sweep:
                     next_sweep = time.monotonic() + SWEEP_SECONDS
                     await self._sweep(time.time())
                 await self._lull()
-                await self.settle()
-            except Exception:
-                log.exception("a chore failed")
+                settled = await self.settle()
+            except Exception as error:
+                settled = not is_locked_out(error)
+                if settled:
+                    log.exception("background work failed")
+            if not settled:
+                await asyncio.sleep(RETRY_SECONDS)
+                continue
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(SWEEP_SECONDS):  # 3.11's wait_for can swallow a cancellation
                     await self._wake.wait()
 
-    async def settle(self) -> None:
-        while True:
+    async def settle(self) -> bool:
+        """Do all that is due. Returns False if the database takes no writes."""
+        while await self._engine.recorder.catch_up():
             while self._due:  # before any signing, so that each episode gets its tokens
-                await self._count_tokens(self._due.popitem()[1])
+                await self._read_usage(self._due.popitem()[1])
+            self._save_usage()
             self._engine.evolve()
             if not self._engine.seal():
-                return
+                return True
             await asyncio.sleep(0)
+        return False
 
     async def _lull(self) -> None:
         deadline, changes = time.monotonic() + MOST_WAIT_SECONDS, -1
@@ -81,33 +105,40 @@ class Background:
     async def _sweep(self, now: float) -> None:
         journal = self._engine.journal
         for session_id in journal.with_idle_tasks(now - IDLE_SECONDS):
-            session = journal.get(session_id)
-            self._engine.end_task(session)
-            self._due[session_id] = session
+            if not self._hooks.lock_of(session_id).locked():
+                self._end_idle_task(journal.get(session_id), now)
         journal.unload_idle(now - IDLE_SECONDS)
         if days := self._engine.world.settings.journal.retention_days:
             for session_id in removal.expired_sessions(self._connection, now - days * 86_400):
-                await self.remove_events(session_id)
-        if self._connection.total_changes - self._checkpointed_at >= ROWS_PER_CHECKPOINT:
+                await remove_events(self._engine, self._connection, session_id)
+        if path := file_of(self._connection):
+            await self._checkpoint(Path(path))
+
+    def _end_idle_task(self, session: Session, now: float) -> None:
+        """The stored row may be older than the session, whose latest events can be waiting to be saved."""
+        if now - (session.last_seen or 0) >= IDLE_SECONDS:
+            self._engine.end_task(session)
+            self._due[session.id] = session
+
+    async def _checkpoint(self, database: Path) -> None:
+        if self._scrub_due:
+            self._scrub_due = not await asyncio.to_thread(empty_log, database)
+        elif self._connection.total_changes - self._checkpointed_at >= ROWS_PER_CHECKPOINT:
             self._checkpointed_at = self._connection.total_changes
-            if path := file_of(self._connection):
-                await asyncio.to_thread(checkpoint, path)
+            await asyncio.to_thread(checkpoint, database)
 
-    async def remove_events(self, session_id: str) -> None:
-        """A little at a time, with hooks answered in between."""
-        while removal.remove_some_events(self._connection, session_id):  # noqa: ASYNC110
-            await asyncio.sleep(0.001)
-        self._engine.journal.unload(session_id)
+    async def _read_usage(self, session: Session) -> None:
+        if session.transcript and os.path.isfile(session.transcript):  # noqa: ASYNC240
+            client, transcript = CLIENTS[session.client], Path(session.transcript)
+            reports = await asyncio.to_thread(self._read_new_usage, client, transcript)
+            self._unsaved_usage.setdefault(session.id, []).extend(reports)
 
-    async def _count_tokens(self, session: Session) -> None:
-        if not (session.transcript and os.path.isfile(session.transcript)):  # noqa: ASYNC240
-            return
-        reports = await asyncio.to_thread(
-            self._read_new_usage, CLIENTS[session.client], Path(session.transcript)
-        )
-        with transaction(self._connection):
-            self._engine.history.add_usage(session.id, reports)
-            self._engine.learning.measure_contexts(session.id)
+    def _save_usage(self) -> None:
+        for session_id, reports in list(self._unsaved_usage.items()):
+            with transaction(self._connection):
+                self._engine.history.add_usage(session_id, reports)
+                self._engine.learning.measure_contexts(session_id)
+            del self._unsaved_usage[session_id]
 
     def _read_new_usage(self, client: Client, transcript: Path) -> list[UsageReport]:
         reports = []

@@ -14,6 +14,7 @@ from metaygn_daemon.loop.runner import Step
 from metaygn_daemon.model.settings import TeacherSettings
 from metaygn_daemon.model.verdicts import Topology
 from metaygn_daemon.privacy.redact import redact
+from metaygn_daemon.session import episode_records
 from metaygn_daemon.store.learning import Learning
 
 log = structlog.get_logger()
@@ -73,7 +74,8 @@ class Teacher:
         if hint is None or round_.critique is None:
             return
         verdict, text = step.verdict, round_.critique.text.replace(consultation.template_hint, hint)
-        round_.critique = structs.replace(round_.critique, text=text, teacher=self._settings.model)
+        critique = structs.replace(round_.critique, text=text, teacher=self._settings.model)
+        episode_records.set_critique(round_, critique)
         verdict.interventions = (
             structs.replace(verdict.interventions[0], text=text),
             *verdict.interventions[1:],

@@ -1,6 +1,5 @@
 """Gathering what the core needs to know about this machine."""
 
-import os
 import sqlite3
 from pathlib import Path
 
@@ -12,9 +11,13 @@ from metaygn_daemon.store.home import Home
 
 
 def build_world(
-    home: Home, settings: Settings, connection: sqlite3.Connection, port: int | None = None
+    home: Home,
+    settings: Settings,
+    connection: sqlite3.Connection,
+    port: int | None = None,
+    pid: int | None = None,
 ) -> World:
-    """`port` is given by the daemon itself."""
+    """Only a running daemon has a `port` and a `pid`."""
     return World(
         settings=settings,
         guard=Guard(settings.guard),
@@ -22,5 +25,5 @@ def build_world(
         home=str(Path.home()),
         guarded_paths=home.guarded_paths(),
         own_port=port or settings.daemon.port,
-        own_pid=os.getpid() if port else None,
+        own_pid=pid,
     )

@@ -58,7 +58,9 @@ def _command(call: ToolCall, script: Script, project: str, *, writes_secret: boo
         )
     if secret := next(filter(is_credential_file, _files_read(call, script)), None):
         return redact(f"{call.name} {secret}")
-    arguments = msgspec.json.encode(redact_value(call.arguments, OUTPUT_CHARACTERS)).decode()
+    arguments = msgspec.json.encode(
+        redact_value(call.arguments, OUTPUT_CHARACTERS, COMMAND_CHARACTERS)
+    ).decode()
     return f"{call.name} {arguments[:COMMAND_CHARACTERS]}"
 
 

@@ -26,10 +26,10 @@ from metaygn_daemon.loop.stages import (
 )
 from metaygn_daemon.model.checks import Check, Status
 from metaygn_daemon.model.effects import Effect
-from metaygn_daemon.model.episodes import Episode, Observation
+from metaygn_daemon.model.episodes import Action, Episode, Observation
 from metaygn_daemon.model.events import Event, EventKind, ToolResult
 from metaygn_daemon.model.session import Phase, Session
-from metaygn_daemon.model.verdicts import Decision, GuardVerdict, Permission, Topology, Verdict
+from metaygn_daemon.model.verdicts import Decision, Permission, Topology, Verdict
 from metaygn_daemon.session import checks, lifecycle, tasks
 
 Stage = tuple[str, Callable[[EventContext], None]]
@@ -53,11 +53,6 @@ ROUTES: dict[Topology, list[Stage]] = {
 }
 STAGE_NAMES = {route: tuple(name for name, _ in OPENING + stages) for route, stages in ROUTES.items()}
 
-_GUARD_FAILED = GuardVerdict(
-    Permission.ASK,
-    "guard.failed",
-    "MetaYGN could not finish checking this call, so a person should. `metaygn doctor` shows the fault.",
-)
 _WORST_FIRST = (Status.FAILED, Status.PASSED, Status.UNKNOWN)
 
 
@@ -75,7 +70,8 @@ class Step(Struct):
     seen: list[Observation]
     errors: list[tuple[str, Exception]]  # by stage
     consultation: Consultation | None
-    same_ledger: bool  # it is certain that the session's ledger did not change
+    same_ledger: bool = False  # it is certain that the session's ledger did not change
+    problem: str = ""  # found while the facts were gathered, for the person to know
 
 
 def step(session: Session, event: Event, world: World, facts: Facts) -> Step:
@@ -95,7 +91,20 @@ def step(session: Session, event: Event, world: World, facts: Facts) -> Step:
     lifecycle.note_if_stuck(session)
     seen = [context.seen for context in contexts if context.seen]
     same_ledger = not effects and _only_asks(contexts[0], verdict)
-    return Step(verdict, effects, seen, errors, _consultation(contexts, verdict), same_ledger)
+    return Step(verdict, effects, seen, errors, _consultation(contexts, verdict), same_ledger, facts.warning)
+
+
+def give_up(session: Session, event: Event, world: World, error: Exception) -> Step:
+    """The step for an event that could not be brought to the stages, or not in time. It reads none of it."""
+    lifecycle.note_event(session, event)
+    context = EventContext(session, event, None, world, Facts(), world.place_of(session, event), event.call)
+    errors = [("engine", error)]
+    if event.call:
+        context.seen = Observation(Action(event.call.name), event.call.id)
+        _run([("assess", assess.ask_unchecked)], context, errors)
+    verdict = _verdict(context, Topology.SINGLE, stages=())
+    verdict.faults = ("engine",)
+    return Step(verdict, context.effects, [context.seen] if context.seen else [], errors, None)
 
 
 def _new_results(session: Session, event: Event) -> Sequence[ToolResult | None]:
@@ -130,19 +139,20 @@ def _consultation(contexts: Sequence[EventContext], verdict: Verdict) -> Consult
 
 def _judge(context: EventContext, errors: list[tuple[str, Exception]]) -> Verdict:
     _run(OPENING, context, errors)
-    if (
-        context.event.kind is EventKind.TOOL_CALL
-        and not context.guard
-        and any(s == "assess" for s, _ in errors)
-    ):
-        context.guard = _GUARD_FAILED
+    guard_failed = any(stage == "assess" for stage, _ in errors) and not context.guard
+    if guard_failed and context.event.call:
+        _run([("assess", assess.ask_unchecked)], context, errors)
     route = topology.choose(context)
     _run(ROUTES[route], context, errors)
+    return _verdict(context, route, STAGE_NAMES[route])
+
+
+def _verdict(context: EventContext, route: Topology, stages: tuple[str, ...]) -> Verdict:
     if context.guard and context.guard.verdict is Permission.ASK:
         lifecycle.set_phase(context.session, Phase.WAITING)
     return Verdict(
         topology=route,
-        stages=STAGE_NAMES[route],
+        stages=stages,
         decision=Decision.STOP if context.guard else context.decision,
         guard=context.guard,
         allow_code=context.allow_code,

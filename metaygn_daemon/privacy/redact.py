@@ -1,7 +1,8 @@
 """Taking secrets out of text before it is stored. Ordinary code stays, because it is training data."""
 
+import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
@@ -42,31 +43,53 @@ def excerpt(text: str, limit: int) -> str:
     return head + omission + tail
 
 
-def redact_value(value: Any, limit: int) -> Any:
-    """JSON-like data with an excerpt for each string, and nothing under a key such as "password"."""
-    return _redact_named("", value, limit)
+def redact_value(value: Any, limit: int, total: float = math.inf) -> Any:
+    """JSON-like data with an excerpt for each string, and nothing under a key such as "password".
+
+    Items are left out, unread, once the result holds `total` characters.
+    """
+    return _ValueRedactor(limit, total).redact("", value)
 
 
-def _redact_named(name: str, value: Any, limit: int) -> Any:
-    match value:
-        case str():
-            return REDACTED if name and is_secret(name, value[:_MARGIN]) else excerpt(value, limit)
-        case dict():
-            label = value.get("name", value.get("key"))  # as in [{"name": "API_KEY", "value": ...}]
-            return {
-                excerpt(str(key), limit): _redact_named(
-                    label if key == "value" and isinstance(label, str) else str(key), item, limit
-                )
-                for key, item in value.items()
-            }
-        case list() | tuple():
-            flags = ["", *(item if isinstance(item, str) and item[:2] == "--" else "" for item in value)]
-            return [
-                _redact_named(flag or name, item, limit) for flag, item in zip(flags, value, strict=False)
-            ]
-        case int() if is_secret(name, str(value)):
-            return REDACTED
-    return value
+class _ValueRedactor:
+    def __init__(self, limit: int, total: float) -> None:
+        self._limit, self._room = limit, total
+
+    def redact(self, name: str, value: Any) -> Any:
+        self._room -= 1
+        match value:
+            case str() if name and is_secret(name, value[:_MARGIN]):
+                return REDACTED
+            case str():
+                return self._excerpt(value)
+            case dict():
+                return dict(self._items(value))
+            case list() | tuple():
+                return list(self._elements(name, value))
+            case int() if is_secret(name, str(value)):
+                return REDACTED
+        return value
+
+    def _items(self, table: dict[Any, Any]) -> Iterator[tuple[str, Any]]:
+        label = table.get("name", table.get("key"))  # as in [{"name": "API_KEY", "value": ...}]
+        for key, item in table.items():
+            if self._room < 0:
+                return
+            name = label if key == "value" and isinstance(label, str) else str(key)
+            yield self._excerpt(str(key)), self.redact(name, item)
+
+    def _elements(self, name: str, elements: Iterable[Any]) -> Iterator[Any]:
+        flag = ""  # as in ["--token", ...]
+        for item in elements:
+            if self._room < 0:
+                return
+            yield self.redact(flag or name, item)
+            flag = item if isinstance(item, str) and item.startswith("--") else ""
+
+    def _excerpt(self, text: str) -> str:
+        kept = excerpt(text, self._limit)
+        self._room -= len(kept)
+        return kept
 
 
 def _before_cut(kept: str, margin: str) -> str:

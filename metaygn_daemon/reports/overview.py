@@ -11,6 +11,7 @@ import msgspec
 
 from metaygn_daemon.model.text import one_line
 from metaygn_daemon.model.verdicts import InterventionKind, Permission
+from metaygn_daemon.store.database import open_reader
 from metaygn_daemon.store.journal import NOT_A_PROBE, Entry
 from metaygn_daemon.trajectories.entries import iso_time
 
@@ -36,8 +37,7 @@ FROM usage WHERE session_id IN {_ACTIVE} AND time >= :since
 @contextmanager
 def snapshot(database: Path) -> Iterator[sqlite3.Connection]:
     """The database as it is at one moment, for reading in another thread while hooks go on writing."""
-    with closing(sqlite3.connect(f"{database.absolute().as_uri()}?mode=ro", uri=True)) as connection:
-        connection.row_factory = sqlite3.Row
+    with closing(open_reader(database)) as connection:
         connection.execute("BEGIN")
         yield connection
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 import sqlite3
 import time
 from collections.abc import AsyncIterator
@@ -11,6 +12,9 @@ from aiohttp.typedefs import Handler, Middleware
 
 from metaygn_daemon.engine.background import Background
 from metaygn_daemon.engine.engine import Engine
+from metaygn_daemon.engine.live import Hooks
+from metaygn_daemon.engine.worker import Setup
+from metaygn_daemon.engine.workers import Workers
 from metaygn_daemon.engine.world import build_world
 from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.model.settings import Settings
@@ -25,30 +29,47 @@ from metaygn_daemon.server import (
     trajectory_routes,
 )
 from metaygn_daemon.server.auth import GATE, Gate
-from metaygn_daemon.server.http import DATABASE, ENGINE, HOME, SETTINGS, error_response, failure_response
+from metaygn_daemon.server.http import (
+    BACKGROUND,
+    DATABASE,
+    ENGINE,
+    HOME,
+    HOOKS,
+    SETTINGS,
+    error_response,
+    failure_response,
+)
+from metaygn_daemon.store.database import set_lock_patience
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.recovery import Storage
 from metaygn_daemon.store.trajectories import TrajectoryLog
 
 MOST_BODY_BYTES = 16 << 20
+LOCK_SECONDS = 0.1  # every session waits while the daemon does, and our own commands write in less
+LAST_LOCK_SECONDS = 2
 
 
 def build_app(home: Home, settings: Settings, storage: Storage, port: int) -> web.Application:
     connection, gate = storage.connection, Gate(home, port)
+    set_lock_patience(connection, LOCK_SECONDS)
+    trajectories, database = None, None
+    if storage.durable:
+        trajectories, database = TrajectoryLog(connection, home, settings.trajectories), home.database
+    world = build_world(home, settings, connection, port, os.getpid())
+    engine = Engine(world, connection, trajectories, storage.trouble)
+    hooks = Hooks(engine, Workers(Setup(home, settings, database, port, os.getpid())))
+    background = Background(engine, hooks, connection)
+    hooks.listeners.append(background.hear)
     app = web.Application(middlewares=[_front_door(gate)], client_max_size=MOST_BODY_BYTES)
-    app[GATE] = gate
-    trajectories = TrajectoryLog(connection, home, settings.trajectories) if storage.durable else None
-    engine = Engine(build_world(home, settings, connection, port), connection, trajectories)
-    engine.trouble = storage.trouble
-    app[HOME], app[SETTINGS], app[DATABASE], app[ENGINE] = home, settings, connection, engine
-    app[hook_routes.BACKGROUND], app[hook_routes.LISTENERS] = Background(engine, connection), []
+    app[GATE], app[HOME], app[SETTINGS], app[DATABASE] = gate, home, settings, connection
+    app[ENGINE], app[HOOKS], app[BACKGROUND] = engine, hooks, background
     app[control_routes.STARTED_AT] = time.time()
     for module in (hook_routes, control_routes, session_routes, trajectory_routes, learning_routes):
         app.add_routes(module.routes)
     memory_routes.setup(app)
     proxy_server.setup(app)
     dashboard.setup(app)
-    app.cleanup_ctx.append(_do_chores)
+    app.cleanup_ctx.append(_work_in_background)
     return app
 
 
@@ -71,12 +92,13 @@ def _front_door(gate: Gate) -> Middleware:
     return middleware
 
 
-async def _do_chores(app: web.Application) -> AsyncIterator[None]:
-    chores = app[hook_routes.BACKGROUND]
-    task = asyncio.create_task(chores.run())
+async def _work_in_background(app: web.Application) -> AsyncIterator[None]:
+    task = asyncio.create_task(app[BACKGROUND].run())
     yield
     task.cancel()
     with contextlib.suppress(asyncio.CancelledError):
         await task
     with contextlib.suppress(OSError, sqlite3.Error, MetaygnError):  # the next start signs what is left
-        await chores.settle()
+        set_lock_patience(app[DATABASE], LAST_LOCK_SECONDS)
+        await app[BACKGROUND].settle()
+    await app[HOOKS].close()

@@ -7,10 +7,8 @@ from aiohttp import web
 from msgspec import Struct
 
 from metaygn_daemon import __version__
-from metaygn_daemon.model.errors import MetaygnError
-from metaygn_daemon.server.hook_routes import BACKGROUND
-from metaygn_daemon.server.http import DATABASE, ENGINE, body_as, json_response
-from metaygn_daemon.store import removal
+from metaygn_daemon.engine import forgetting
+from metaygn_daemon.server.http import BACKGROUND, DATABASE, ENGINE, HOME, body_as, json_response
 
 STARTED_AT = web.AppKey("started_at", float)
 
@@ -48,8 +46,8 @@ async def status(request: web.Request) -> web.Response:
             "started_at": request.app[STARTED_AT],
             "sessions": sessions,
             "last_event_at": last_event_at,
-            "stage_faults": dict(engine.stage_faults),
-            "storage_fault": engine.storage_fault or engine.trouble or None,
+            "stage_faults": dict(engine.faults.by_stage),
+            "storage_fault": engine.recorder.fault or engine.trouble or None,
         }
     )
 
@@ -63,16 +61,7 @@ async def allow_once(request: web.Request) -> web.Response:
 @routes.post("/api/forget")
 async def forget(request: web.Request) -> web.Response:
     what, app = await body_as(request, Forget), request.app
-    connection, trajectories = app[DATABASE], app[ENGINE].trajectories
-    if trajectories is None:
-        raise MetaygnError(f"MetaYGN cannot forget anything, because {app[ENGINE].trouble}.")
-    erased = (
-        trajectories.erase_project(what.project)
-        if what.project
-        else trajectories.erase_session(what.session_id)
-    )
-    session_ids = removal.find_sessions(connection, what.session_id, what.project)
-    for session_id in session_ids:
-        await app[BACKGROUND].remove_events(session_id)
-    removal.remove_traces(connection, {*session_ids, what.session_id}, what.project)
-    return json_response({"sessions": len(session_ids), "trajectories": erased.records})
+    gone = await forgetting.forget(app[ENGINE], app[DATABASE], app[HOME], what.session_id, what.project)
+    if not gone.scrubbed:
+        app[BACKGROUND].scrub_later()
+    return json_response(gone._asdict())

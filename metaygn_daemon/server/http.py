@@ -9,7 +9,9 @@ import msgspec
 import structlog
 from aiohttp import web
 
+from metaygn_daemon.engine.background import Background
 from metaygn_daemon.engine.engine import Engine
+from metaygn_daemon.engine.live import Hooks
 from metaygn_daemon.model.errors import BadInputError, MetaygnError
 from metaygn_daemon.model.payloads import parse_json
 from metaygn_daemon.model.settings import Settings
@@ -22,6 +24,8 @@ HOME = web.AppKey("home", Home)
 SETTINGS = web.AppKey("settings", Settings)
 DATABASE = web.AppKey("database", sqlite3.Connection)  # for the event loop's thread only
 ENGINE = web.AppKey("engine", Engine)
+HOOKS = web.AppKey("hooks", Hooks)
+BACKGROUND = web.AppKey("background", Background)
 
 BODY_SECONDS = 30
 

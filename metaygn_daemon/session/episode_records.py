@@ -2,7 +2,7 @@
 
 import hashlib
 
-from metaygn_daemon.model.episodes import Action, Critique, Ending, Episode, Observation
+from metaygn_daemon.model.episodes import Action, Critique, Ending, Episode, Observation, Round
 from metaygn_daemon.model.events import Event
 from metaygn_daemon.model.session import Session, Task
 
@@ -39,8 +39,8 @@ def add_revision(record: Episode, action: Action) -> None:
     append_action(record.rounds[-1].revision, action)
 
 
-def set_critique(record: Episode, critique: Critique) -> None:
-    record.rounds[-1].critique = critique
+def set_critique(round_: Round, critique: Critique) -> None:
+    round_.critique = critique
 
 
 def finish(record: Episode, ending: Ending, session: Session, now: float | None) -> Episode:

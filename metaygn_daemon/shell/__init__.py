@@ -1,47 +1,73 @@
 """Reading a command line without running it. Nothing here touches the disk or the environment."""
 
-from functools import lru_cache
+from collections import OrderedDict
 
 from metaygn_daemon.model.events import FileEdit, Place
-from metaygn_daemon.shell.findings import Findings, allowance_for
+from metaygn_daemon.shell.findings import STEP, Findings, allowance_for
 from metaygn_daemon.shell.python_code import read_python
 from metaygn_daemon.shell.scope import ShellState, Wiring
 from metaygn_daemon.shell.script import Action, Command, Effect, Script
 from metaygn_daemon.shell.walker import Walker
 
-__all__ = ["Action", "Command", "Effect", "Script", "analyse", "python_writes"]
+__all__ = ["Action", "Command", "Effect", "Script", "analyse", "is_quick_to_analyse", "python_writes"]
 
 LONGEST_COMMAND = 1 << 20
-LONGEST_CACHED = 1 << 15
+QUICK_ALLOWANCE = 1000 * STEP  # some tens of milliseconds
+MOST_CACHED = 128
+LONGEST_SHORT = 32 << 10
+
+# A command is analysed before it runs and again after, and agents run the same ones many times.
+_cache: OrderedDict[tuple[str, Place], Script] = OrderedDict()
 
 
 def analyse(command: str, place: Place) -> Script:
     """Never raises: what could not be read is named in `Script.unread`."""
     if len(command) > LONGEST_COMMAND:
         return Script(unread="it is longer than 1 MiB")
-    return (_cached if len(command) <= LONGEST_CACHED else _analyse)(command, place)
+    script = _cache.get((command, place))
+    if script is None:
+        script = _analyse(command, place, allowance_for(command)).script()
+        _remember(command, place, script)
+    return script
+
+
+def is_quick_to_analyse(command: str, place: Place) -> bool:
+    """Length does not tell, since loops can multiply a short line. The work is not lost to `analyse`."""
+    if (command, place) in _cache:
+        return True
+    if len(command) > LONGEST_SHORT:
+        return False
+    findings = _analyse(command, place, QUICK_ALLOWANCE)
+    if findings.allowance < 0:
+        return False
+    _remember(command, place, findings.script())
+    return True
 
 
 def python_writes(source: str, place: Place) -> tuple[FileEdit, ...]:
     """The files that a Python script would change, as far as its literals and simple variables tell."""
-    findings, scope = _start(source, place)
+    findings, scope = Findings(allowance_for(source)), _initial_state(place)
     with findings:
         for effect in read_python(source[:LONGEST_COMMAND], place.home).effects:
             findings.add(effect, scope)
     return findings.script().edits
 
 
-def _start(source: str, place: Place) -> tuple[Findings, ShellState]:
-    scope = ShellState(place.cwd, place.home, {"CLAUDE_PROJECT_DIR": place.project})
-    return Findings(allowance_for(source)), scope
+def _initial_state(place: Place) -> ShellState:
+    return ShellState(place.cwd, place.home, {"CLAUDE_PROJECT_DIR": place.project})
 
 
-def _analyse(command: str, place: Place) -> Script:
-    findings, scope = _start(command, place)
+def _analyse(command: str, place: Place, allowance: int) -> Findings:
+    findings = Findings(allowance)
     with findings:
-        Walker(findings, place.project).run(command, scope, Wiring())
-    return findings.script()
+        Walker(findings, place.project).run(command, _initial_state(place), Wiring())
+    return findings
 
 
-# A command is analysed before it runs and again after, and agents run the same ones many times.
-_cached = lru_cache(maxsize=128)(_analyse)
+def _remember(command: str, place: Place, script: Script) -> None:
+    if len(command) > LONGEST_SHORT:  # the analysis of a long one is large, so only the latest is kept
+        for key in [key for key in _cache if len(key[0]) > LONGEST_SHORT]:
+            del _cache[key]
+    _cache[command, place] = script
+    if len(_cache) > MOST_CACHED:
+        _cache.popitem(last=False)

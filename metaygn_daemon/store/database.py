@@ -1,6 +1,7 @@
 """Opening a SQLite file and bringing it up to date."""
 
 import sqlite3
+import time
 from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.store.home import private_folder
 
 JOURNAL_MIGRATIONS = Path(__file__).with_name("migrations")
+LOG_EMPTYING_TRIES = 10
 
 
 class NewerDatabaseError(MetaygnError):
@@ -52,6 +54,26 @@ def open_scratch_database() -> sqlite3.Connection:
     return connection
 
 
+def open_reader(path: Path) -> sqlite3.Connection:
+    """A connection that cannot write. No lock holds it up."""
+    connection = sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)
+    connection.row_factory = sqlite3.Row
+    return connection
+
+
+def lock_patience(connection: sqlite3.Connection) -> float:
+    """The seconds for which a write waits for another connection's."""
+    return int(connection.execute("PRAGMA busy_timeout").fetchone()[0]) / 1000
+
+
+def set_lock_patience(connection: sqlite3.Connection, seconds: float) -> None:
+    connection.execute(f"PRAGMA busy_timeout = {round(seconds * 1000)}")
+
+
+def is_locked_out(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
+
+
 def transaction(connection: sqlite3.Connection) -> AbstractContextManager[None]:
     """All or nothing. Inside another transaction, it joins that one."""
     return nullcontext() if connection.in_transaction else _Transaction(connection)
@@ -78,10 +100,22 @@ def file_of(connection: sqlite3.Connection) -> str:
     return str(connection.execute("PRAGMA database_list").fetchone()[2])
 
 
-def checkpoint(path: str) -> None:
-    """Move the write-ahead log into the database, holding up no writer. Any thread may call it."""
-    with closing(sqlite3.connect(f"{Path(path).as_uri()}?mode=rw", uri=True)) as connection:
-        connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
+def checkpoint(path: Path, mode: str = "PASSIVE") -> bool:
+    """Move the write-ahead log into the database, waiting for nobody. False if something was in the way."""
+    with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", uri=True, timeout=0)) as connection:
+        return not connection.execute(f"PRAGMA wal_checkpoint({mode})").fetchone()[0]
+
+
+def empty_log(path: Path) -> bool:
+    """Take deleted text out of the write-ahead log. Returns False if another program goes on reading it.
+
+    SQLite's own wait for readers would lock every writer out meanwhile, so this waits between tries.
+    """
+    for _ in range(LOG_EMPTYING_TRIES):
+        if checkpoint(path, "TRUNCATE"):
+            return True
+        time.sleep(0.05)
+    return False
 
 
 def _version(connection: sqlite3.Connection) -> int:
@@ -89,7 +123,7 @@ def _version(connection: sqlite3.Connection) -> int:
 
 
 def _refuse_newer(path: Path, known: int) -> None:
-    with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as reader:
+    with closing(open_reader(path)) as reader:
         if (found := _version(reader)) > known:
             raise NewerDatabaseError(
                 f"{path} was written by a newer MetaYGN (schema {found}; this one knows {known}) "

@@ -64,6 +64,12 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
         return verdict.interventions[0].kind if verdict.interventions else None
 
 
+class NewEvent(Struct):
+    time: float | None
+    kind: EventKind
+    entry: Entry
+
+
 class StoredEvent(Struct):
     id: int
     time: float | None
@@ -84,12 +90,15 @@ class Journal:
         self._connection = connection
         self._write = connection.cursor().execute  # one cursor, since each hook would make two or three
         self._loaded: OrderedDict[str, _Loaded] = OrderedDict()
+        self._unsaved: dict[str, Session] = {}  # newer than their rows, so never dropped from memory
 
     def find(self, session_id: str) -> Session | None:
         """The live state, which stays in memory while it is in use."""
         if loaded := self._loaded.get(session_id):
             self._loaded.move_to_end(session_id)
             return loaded.session
+        if session_id in self._unsaved:
+            return self.adopt(self._unsaved[session_id])
         found = self._select("WHERE id = ?", session_id)
         return self.adopt(found[0][1]) if found else None
 
@@ -129,12 +138,20 @@ class Journal:
             loaded.stored_ledger = ledger
         return loaded.number
 
-    def mark_unsaved(self, session_id: str) -> None:
-        """The transaction that saved it was rolled back."""
-        if loaded := self._loaded.get(session_id):
+    def mark_unsaved(self, session: Session) -> None:
+        """Its transaction was rolled back, or has yet to run."""
+        self._unsaved[session.id] = session
+        if loaded := self._loaded.get(session.id):
             loaded.number = None
 
-    def append(self, session_number: int, event: Event, entry: Entry) -> None:
+    def is_unsaved(self, session_id: str) -> bool:
+        return session_id in self._unsaved
+
+    def mark_all_saved(self) -> None:
+        self._unsaved.clear()
+
+    def append(self, session_number: int, event: NewEvent) -> None:
+        entry = event.entry
         self._write(
             "INSERT INTO events (session, time, kind, note, entry) VALUES (?, ?, ?, ?, ?)",
             (session_number, event.time, event.kind, entry.note, msgspec.json.encode(entry).decode()),

@@ -48,11 +48,10 @@ def remove_some_events(connection: sqlite3.Connection, session_id: str) -> bool:
 
 
 def remove_traces(connection: sqlite3.Connection, session_ids: Iterable[str], project: str) -> None:
-    """What was learned from these sessions or this project, and the old pages in the write-ahead log."""
+    """What was learned from these sessions or this project."""
     keys = [(session_id,) for session_id in session_ids]
     with transaction(connection):
         for table in (*_OUTLAST_RETENTION, *_GO_WITH_EVENTS):
             connection.executemany(f"DELETE FROM {table} WHERE session_id = ?", keys)
         for table in ("tasks", "lessons") if project else ():
             connection.execute(f"DELETE FROM {table} WHERE project = ?", (project,))
-    connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")

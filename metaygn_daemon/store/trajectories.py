@@ -17,7 +17,7 @@ from metaygn_daemon.model.errors import MetaygnError, NotFoundError
 from metaygn_daemon.model.settings import TrajectorySettings
 from metaygn_daemon.model.text import one_line
 from metaygn_daemon.store import keys
-from metaygn_daemon.store.database import open_database, transaction
+from metaygn_daemon.store.database import empty_log, lock_patience, open_database, transaction
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.signed_log import SEGMENT_LINES, Head, SignedLog
 from metaygn_daemon.store.trajectory_files import TrajectoryFiles
@@ -49,6 +49,7 @@ class TrajectoryLog:
         ]
         self._work = self.log(demo=False)
         self._written = 0  # the files were right up to here when this process last looked
+        self._files_behind = False
 
     def log(self, *, demo: bool) -> SignedLog:
         return SignedLog(self._connection, demo=demo)
@@ -86,6 +87,8 @@ class TrajectoryLog:
             "SELECT number, episode, task FROM held_episodes WHERE task IS NOT NULL ORDER BY number LIMIT ?"
         )
         if not (rows := self._connection.execute(query, (limit,)).fetchall()):
+            if self._files_behind:
+                self._write_files()
             return 0
         bodies = [self._body(row, tokens) for row in rows]  # before taking the write lock
         with self._signing() as signer:
@@ -96,7 +99,7 @@ class TrajectoryLog:
 
     def repair(self) -> None:
         if self.folder.is_dir():
-            TrajectoryFiles(self._work, self.folder).repair()
+            self._files(self.folder).repair()
         if self._work.head().size:
             self._written = 0
             self._write_files()
@@ -183,18 +186,25 @@ class TrajectoryLog:
         touched = {position // SEGMENT_LINES for demo, position in found if not demo}
         for (folder,) in self._connection.execute("SELECT path FROM trajectory_folders").fetchall():
             if os.path.isdir(folder):
-                TrajectoryFiles(self._work, Path(folder)).scrub(touched)
-        busy = self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+                self._files(Path(folder)).scrub(touched)
+        scrubbed = empty_log(self._home.database)
         self._write_files()
-        return Erased(len(found), scrubbed=not busy)
+        return Erased(len(found), scrubbed)
+
+    def _files(self, folder: Path) -> TrajectoryFiles:
+        """It waits for the folder's lock no longer than for the database's."""
+        return TrajectoryFiles(self._work, folder, lock_patience(self._connection))
 
     def _write_files(self) -> None:
+        self._files_behind = False
         head, signer = self.signed_head()
         if not head.size:
             return
         self._connection.execute("INSERT OR IGNORE INTO trajectory_folders VALUES (?)", (str(self.folder),))
         try:
-            self._written = TrajectoryFiles(self._work, self.folder).extend(self._written, signer)
+            self._written = self._files(self.folder).extend(self._written, signer)
+        except BlockingIOError:
+            self._files_behind = True  # another process is writing them, so the next `seal` tries again
         except OSError as error:
             raise MetaygnError(
                 f"cannot write trajectories to {self.folder}: {error.strerror}. They are safe in the "

@@ -29,8 +29,9 @@ class TrajectoryFiles:
     The folder itself is the lock between the daemon and the commands, so that readers write nothing.
     """
 
-    def __init__(self, log: SignedLog, folder: Path) -> None:
+    def __init__(self, log: SignedLog, folder: Path, patience: float) -> None:
         self._log, self._folder = log, folder
+        self._lock = FileLock(folder, patience)
         self._id = log.head().id
         self._checkpoint = folder / (self._id + _CHECKPOINT_SUFFIX)
         self._draft = (
@@ -39,7 +40,8 @@ class TrajectoryFiles:
 
     def extend(self, from_position: int, signer: Signer) -> int:
         """Bring each file from there on to its right length, and sign the whole. Returns the log's size."""
-        with FileLock(private_folder(self._folder)):
+        private_folder(self._folder)
+        with self._lock:
             head = self._log.head()
             for segment in self._log.segments(from_position):
                 self._extend(segment)
@@ -50,7 +52,7 @@ class TrajectoryFiles:
 
     def repair(self) -> None:
         """Look at the end, where a crash or an older database leaves trouble that no length shows."""
-        with FileLock(self._folder):
+        with self._lock:
             last = self._log.segments(max(0, self._log.head().size - 1))
             first_name = self._path(last[0]).name if last else ""
             paths = self._folder.glob(self._id + _SEGMENT_GLOB)
@@ -62,7 +64,7 @@ class TrajectoryFiles:
     def scrub(self, numbers: set[int]) -> None:
         """After an erasure: rewrite these files if they are here, and any that an earlier one missed."""
         for segment in self._log.segments():
-            with FileLock(self._folder):
+            with FileLock(self._folder):  # an erasure waits for as long as it takes
                 path, current = self._path(segment), self._log.segments(segment.positions.start)[0]
                 if path.exists() and (segment.number in numbers or path.stat().st_size != current.bytes):
                     self._rewrite(current)

@@ -17,7 +17,7 @@ WITH_A_BROKEN_STAGE = """
 from metaygn_daemon.cli.entry import main
 from metaygn_daemon.loop import runner
 for stages in runner.ROUTES.values():
-    stages.insert(0, ("budget", lambda turn: 1 / 0))
+    stages.insert(0, ("budget", lambda context: 1 / 0))
 main()
 """
 

@@ -3,20 +3,25 @@ import asyncio
 import pytest
 
 from metaygn_daemon.engine.background import Background
+from metaygn_daemon.engine.engine import Answer
+from metaygn_daemon.engine.live import Hooks
+from metaygn_daemon.model.events import Event, EventKind
 from tests.agent import Agent, Loop
+
+STOP = Event(client="claude-code", name="Stop", kind=EventKind.STOP, session_id="s1")
 
 
 @pytest.mark.parametrize("turns", range(4))
-def test_chores_that_were_just_woken_still_end_when_the_daemon_stops(turns):
+def test_background_work_that_was_just_woken_still_ends_when_the_daemon_stops(turns):
     loop = Loop()
     loop.engine.trajectories = None
     Agent(loop).prompt()
 
     async def scenario():
-        chores = Background(loop.engine, loop.connection)
-        task = asyncio.create_task(chores.run())
+        background = Background(loop.engine, Hooks(loop.engine, None), loop.connection)
+        task = asyncio.create_task(background.run())
         await asyncio.sleep(0.05)  # until it waits for work
-        chores.catch_up(loop.session())
+        background.hear(loop.session(), STOP, Answer(None, {}, task_ended=True), 0)
         for _ in range(turns):
             await asyncio.sleep(0)
         task.cancel()

@@ -62,7 +62,7 @@ def test_a_stage_that_raises_is_counted_skipped_and_reported_once():
     )
     assert "budget stage failed" in answers[0].reply["systemMessage"]
     assert (kinds(answers[1].verdict), "systemMessage" in answers[1].reply) == (["critique"], False)
-    assert engine.stage_faults == {"budget": 3}
+    assert engine.faults.by_stage == {"budget": 3}
 
 
 def test_a_guard_that_cannot_finish_asks():

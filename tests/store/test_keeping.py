@@ -6,7 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-from metaygn_daemon.store.database import checkpoint, file_of, open_database
+from metaygn_daemon.store.database import checkpoint, open_database
 from tests.agent import Agent
 from tests.support import Daemon, eventually, metaygn
 
@@ -93,5 +93,5 @@ def test_a_checkpoint_from_another_thread_puts_the_log_into_the_database(home):
         connection.execute("INSERT INTO tasks VALUES ('checkpointed-task', 's', 'p', 'bugfix', 1, 0)")
         assert b"checkpointed-task" not in home.database.read_bytes()
         with ThreadPoolExecutor() as pool:
-            pool.submit(checkpoint, file_of(connection)).result()
+            pool.submit(checkpoint, home.database).result()
         assert b"checkpointed-task" in home.database.read_bytes()

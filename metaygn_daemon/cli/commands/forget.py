@@ -10,7 +10,7 @@ import click
 
 from metaygn_daemon.cli import api
 from metaygn_daemon.cli.lifecycle import ensure_running
-from metaygn_daemon.cli.output import json_option, show, show_json
+from metaygn_daemon.cli.output import json_option, show, show_json, tell
 from metaygn_daemon.model.errors import NotFoundError
 from metaygn_daemon.model.text import counted, plain
 from metaygn_daemon.store.home import Home
@@ -37,7 +37,7 @@ def command(session: str | None, project: Path | None, yes: bool, as_json: bool)
     if (home.data / "memory.db").exists():
         whose = {"project": folder} if project else {"session": session}
         gone["memories"] = api.call(home, "POST", "/api/memory/forget", whose, timeout=3600)["deleted"]
-    if not any(gone.values()):
+    if not any(gone[kind] for kind in ("sessions", "trajectories", "memories")):
         raise NotFoundError(f"nothing is stored for {what}. `metaygn sessions` lists what is.")
     if as_json:
         show_json(gone)
@@ -45,3 +45,8 @@ def command(session: str | None, project: Path | None, yes: bool, as_json: bool)
         trajectories = counted(gone["trajectories"], "trajectory", "trajectories")
         memories = counted(gone["memories"], "memory", "memories")
         show(f"Forgot {counted(gone['sessions'], 'session')}, {trajectories} and {memories}.")
+    if not gone.get("scrubbed", True):
+        tell(
+            "Another program is reading the database, so the text is still in its files. "
+            "The daemon wipes it within a minute after that program lets go."
+        )

@@ -65,19 +65,19 @@ class _Replay:
         settings = load_settings(home)
         scratch = stack.enter_context(closing(open_scratch_database()))
         self._dry = Engine(build_world(home, settings, scratch), scratch, None)
-        self._recorder = None
+        self._storing = None
         if record:
             stored = stack.enter_context(closing(open_database(home.database)))
             log = TrajectoryLog(stored, home, settings.trajectories)
-            self._recorder = Engine(build_world(home, settings, stored), stored, log)
+            self._storing = Engine(build_world(home, settings, stored), stored, log)
         self._sessions: dict[str, Engine] = {}
 
     def engine_of(self, session_id: str) -> Engine:
         """A session that is already stored is not stored again."""
         if session_id not in self._sessions:
-            recorder = self._recorder
+            storing = self._storing
             self._sessions[session_id] = (
-                recorder if recorder and not recorder.journal.find(session_id) else self._dry
+                storing if storing and not storing.journal.find(session_id) else self._dry
             )
         return self._sessions[session_id]
 
@@ -89,16 +89,16 @@ class _Replay:
         return engine.judge(client, engine.session_of(event, str), event, facts)
 
     def finish(self) -> None:
-        if (recorder := self._recorder) is None:
+        if (storing := self._storing) is None:
             return
-        recorded = [session_id for session_id, engine in self._sessions.items() if engine is recorder]
+        recorded = [session_id for session_id, engine in self._sessions.items() if engine is storing]
         sessions = 0
-        for session in filter(None, map(recorder.journal.find, recorded)):
-            recorder.end_task(session)
+        for session in filter(None, map(storing.journal.find, recorded)):
+            storing.end_task(session)
             sessions += 1
-        if recorder.storage_fault:
-            raise MetaygnError(f"the sessions could not be stored: {recorder.storage_fault}.")
-        signed = sum(iter(recorder.seal, 0))
+        if storing.recorder.fault:
+            raise MetaygnError(f"the sessions could not be stored: {storing.recorder.fault}.")
+        signed = sum(iter(storing.seal, 0))
         tell(f"Recorded {counted(sessions, 'session')} and signed {counted(signed, 'episode')}.")
         if known := len(self._sessions) - len(recorded):
             tell(f"Left out {counted(known, 'session')} that the database already has.")

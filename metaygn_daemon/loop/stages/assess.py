@@ -12,11 +12,16 @@ from metaygn_daemon.model.effects import AllowanceUsed, StoppedCall
 from metaygn_daemon.model.episodes import HIGH_RISK_TASKS
 from metaygn_daemon.model.events import EventKind, ToolCall, ToolKind
 from metaygn_daemon.model.text import counted, quote
-from metaygn_daemon.model.verdicts import GuardVerdict
+from metaygn_daemon.model.verdicts import GuardVerdict, Permission
 from metaygn_daemon.privacy.redact import redact
 from metaygn_daemon.session import edits, stopped_calls, tasks
 
 FILES_NAMED = 3
+_GUARD_FAILED = GuardVerdict(
+    Permission.ASK,
+    "guard.failed",
+    "MetaYGN could not finish checking this call, so a person should. `metaygn doctor` shows the fault.",
+)
 
 
 def run(context: EventContext) -> None:
@@ -28,6 +33,13 @@ def run(context: EventContext) -> None:
         tasks.estimate_difficulty(task)
     risky_task = task is not None and task.type in HIGH_RISK_TASKS
     context.high_risk = context.guard is not None or risky_task or is_entrenched(session.calibration)
+
+
+def ask_unchecked(context: EventContext) -> None:
+    """The answer when the guard has not finished. It stands even if the rest of this fails too."""
+    context.guard = _GUARD_FAILED
+    if context.call:
+        _stop_unless_allowed(context, context.call, _GUARD_FAILED)
 
 
 def _judge(context: EventContext, call: ToolCall) -> None:
@@ -44,22 +56,25 @@ def _judge(context: EventContext, call: ToolCall) -> None:
     verdict = world.guard.judge(call, surroundings)
     if verdict is None:
         return
-    code = _allow_code(context, call)
-    if verdict.rule != "metaygn.allow-once" and world.history.is_allowed(code, context.event.time):
-        context.effects.append(AllowanceUsed(code))
-        context.why = f"a person allowed this call once, past {verdict.rule}"
-        return
     reason = verdict.reason
     if verdict.rule in DISCARD_RULES and context.facts.uncommitted:
         reason += _name_uncommitted(context.facts.uncommitted)
-    _stop(context, structs.replace(verdict, reason=redact(reason)), code)
+    _stop_unless_allowed(context, call, structs.replace(verdict, reason=redact(reason)))
 
 
-def _stop(context: EventContext, verdict: GuardVerdict, code: str) -> None:
+def _stop_unless_allowed(context: EventContext, call: ToolCall, verdict: GuardVerdict) -> None:
+    code = _allow_code(context, call)
+    if verdict.rule != "metaygn.allow-once" and context.world.history.is_allowed(code, context.event.time):
+        context.guard = None
+        context.effects.append(AllowanceUsed(code))
+        context.why = f"a person allowed this call once, past {verdict.rule}"
+        return
     context.guard, context.allow_code = verdict, code
     session, task, seen = context.session, context.task, context.seen
-    if task and seen:
+    if seen:
         context.effects.append(StoppedCall(code, session.id, seen.call, verdict, context.event.time))
+    # A fault of ours is no mistake of the agent's, and so no episode.
+    if task and seen and verdict is not _GUARD_FAILED:
         context.closed_stops += stopped_calls.note_stop(session, task, context.event, seen, verdict)
 
 

@@ -53,7 +53,7 @@ def _say(context: EventContext, message: Intervention) -> None:
     context.said = (message,)
     context.decision = _decision(message)
     if context.failed and critique and critique.kind is kind:
-        episode_records.set_critique(context.failed.episode.record, critique)
+        episode_records.set_critique(context.failed.episode.record.rounds[-1], critique)
         context.why = "a new failure"
         if critique.level:
             context.why = f"the same failure came back after attempt {critique.level}"

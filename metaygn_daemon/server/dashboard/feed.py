@@ -12,6 +12,7 @@ from aiohttp import web
 
 from metaygn_daemon import __version__
 from metaygn_daemon.engine.engine import Answer
+from metaygn_daemon.model.events import Event
 from metaygn_daemon.model.session import Session
 
 MOST_TABS = 32
@@ -38,7 +39,7 @@ class Feed:
     def __len__(self) -> int:
         return sum(not tab.transport.is_closing() for tab in self._tabs)
 
-    def hear(self, session: Session, _: Answer, __: float) -> None:
+    def hear(self, session: Session, _event: Event, _answer: Answer, _seconds: float) -> None:
         for tab in self._tabs:
             if len(tab.changed) < MOST_IDS:
                 tab.changed.add(session.id)

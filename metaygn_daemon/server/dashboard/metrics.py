@@ -8,6 +8,7 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, gen
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
 from metaygn_daemon.engine.engine import Answer, Engine
+from metaygn_daemon.model.events import Event
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.server.control_routes import STARTED_AT
 from metaygn_daemon.server.dashboard.feed import FEED
@@ -34,7 +35,7 @@ class Meter:
         )
         self._latest: deque[float] = deque(maxlen=TIMINGS_KEPT)
 
-    def hear(self, session: Session, answer: Answer, seconds: float) -> None:
+    def hear(self, session: Session, _event: Event, answer: Answer, seconds: float) -> None:
         if session.demo:
             return
         verdict = answer.verdict
@@ -59,7 +60,7 @@ class Meter:
         faults = CounterMetricFamily(
             "metaygn_stage_faults", "Stages that raised and were skipped.", labels=["stage"]
         )
-        for stage, count in engine.stage_faults.items():
+        for stage, count in engine.faults.by_stage.items():
             faults.add_metric([stage], count)
         yield faults
         yield GaugeMetricFamily(
@@ -84,4 +85,4 @@ async def show_metrics(request: web.Request) -> web.Response:
 
 def is_unsaved(engine: Engine) -> bool:
     """A daemon that could not open its database runs with no log, and keeps nothing."""
-    return bool(engine.storage_fault) or engine.trajectories is None
+    return bool(engine.recorder.fault) or engine.trajectories is None

@@ -37,8 +37,8 @@ class Period(Struct):
 async def show_overview(request: web.Request) -> web.Response:
     engine = request.app[ENGINE]
     health = {
-        "stage_faults": dict(engine.stage_faults),
-        "storage_fault": engine.storage_fault,
+        "stage_faults": dict(engine.faults.by_stage),
+        "storage_fault": engine.recorder.fault,
         "storage_trouble": engine.trouble,
         "guard_enabled": request.app[SETTINGS].guard.enabled,
         "latency": request.app[METER].latency(),

@@ -37,7 +37,7 @@ async def show_status_line(request: web.Request) -> web.Response:
         parts += _evidence(session)
         if fatigue.in_high_friction(session.fatigue, now):
             parts.append(("high friction", _YELLOW))
-    if is_unsaved(engine) or engine.stage_faults:
+    if is_unsaved(engine) or engine.faults.by_stage:
         parts.append(("fault: run `metaygn doctor`", _RED))
     plain = "plain" in request.query
     line = " · ".join(text if plain else f"\x1b[{colour}m{text}\x1b[0m" for text, colour in parts)

@@ -1,0 +1,47 @@
+"""Remove a session or a project, a little at a time, while hooks go on being answered."""
+
+import asyncio
+import sqlite3
+from typing import NamedTuple
+
+from metaygn_daemon.engine.engine import Engine
+from metaygn_daemon.model.errors import MetaygnError
+from metaygn_daemon.store import removal
+from metaygn_daemon.store.database import empty_log
+from metaygn_daemon.store.home import Home
+from metaygn_daemon.store.trajectories import open_trajectories
+
+
+class Forgotten(NamedTuple):
+    sessions: int
+    trajectories: int
+    scrubbed: bool  # False while another program's read keeps the old pages in the write-ahead log
+
+
+async def forget(
+    engine: Engine, connection: sqlite3.Connection, home: Home, session_id: str, project: str
+) -> Forgotten:
+    if engine.trajectories is None:
+        raise MetaygnError(f"MetaYGN cannot forget anything, because {engine.trouble}.")
+    # Events that are waiting for the database would bring the session back.
+    if not await engine.recorder.catch_up():
+        raise MetaygnError(f"MetaYGN cannot forget anything now: {engine.recorder.fault}.")
+
+    def erase_records() -> int:
+        with open_trajectories(home, engine.world.settings.trajectories) as log:
+            erased = log.erase_project(project) if project else log.erase_session(session_id)
+        return erased.records
+
+    records = await asyncio.to_thread(erase_records)
+    session_ids = removal.find_sessions(connection, session_id, project)
+    for each in session_ids:
+        await remove_events(engine, connection, each)
+    removal.remove_traces(connection, {*session_ids, session_id}, project)
+    scrubbed = await asyncio.to_thread(empty_log, home.database)
+    return Forgotten(len(session_ids), records, scrubbed)
+
+
+async def remove_events(engine: Engine, connection: sqlite3.Connection, session_id: str) -> None:
+    while removal.remove_some_events(connection, session_id):  # noqa: ASYNC110
+        await asyncio.sleep(0.001)
+    engine.journal.unload(session_id)

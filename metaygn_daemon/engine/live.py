@@ -1,0 +1,92 @@
+"""A hook event's whole path through the daemon: parse, gather facts, step, commit, reply.
+
+This is the fault boundary. Whatever raises or runs out of time in here, the hook gets an answer, and a call
+that the guard could not finish judging gets a question.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from weakref import WeakValueDictionary
+
+from metaygn_daemon.clients import Client
+from metaygn_daemon.engine import facts
+from metaygn_daemon.engine.engine import Answer, Engine
+from metaygn_daemon.engine.survey import is_heavy, survey_of
+from metaygn_daemon.engine.teacher import Teacher
+from metaygn_daemon.engine.workers import Workers
+from metaygn_daemon.loop import runner
+from metaygn_daemon.model.events import Event
+from metaygn_daemon.model.payloads import parse_object
+from metaygn_daemon.model.session import PROBE_PREFIX, Session
+from metaygn_daemon.store.projects import project_root
+
+DEADLINE_SECONDS = 8  # installed hooks give up after ten, and the call then runs unguarded
+
+# Called after an event is answered, with the seconds that it took. It may not block.
+Listener = Callable[[Session, Event, Answer, float], None]
+
+
+class Hooks:
+    def __init__(self, engine: Engine, workers: Workers) -> None:
+        self.listeners: list[Listener] = []
+        self._engine, self._workers = engine, workers
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def answer(self, client: Client, body: bytes, *, demo: bool = False) -> dict[str, Any]:
+        engine, loop = self._engine, asyncio.get_running_loop()
+        began, deadline = time.perf_counter(), loop.time() + DEADLINE_SECONDS
+        event = client.completed(client.parse(parse_object(body), time.time()))
+        # The holder's deadline comes before ours, so this wait needs none of its own.
+        async with self.lock_of(event.session_id):
+            session = engine.session_of(
+                event, _project_of, demo=demo or event.session_id.startswith(PROBE_PREFIX)
+            )
+            try:
+                async with asyncio.timeout_at(deadline):
+                    step = await self._step(session, event, len(body))
+            except Exception as error:
+                step = runner.give_up(session, event, engine.world, error)
+        await self._consult_teacher(
+            session, step
+        )  # outside the lock, so that the session's other calls go on
+        answer = engine.conclude(client, session, event, step)
+        loop.call_soon(self._tell_listeners, session, event, answer, time.perf_counter() - began)
+        return answer.reply
+
+    def lock_of(self, session_id: str) -> asyncio.Lock:
+        """A session's events are judged one at a time, in the order in which they came."""
+        return self._locks.setdefault(session_id, asyncio.Lock())
+
+    async def close(self) -> None:
+        await self._workers.close()
+
+    async def _step(self, session: Session, event: Event, size: int) -> runner.Step:
+        world = self._engine.world
+        place = world.place_of(session, event)
+        heavy = is_heavy(event, place, size)
+        survey = await self._workers.run(survey_of, event, place) if heavy else survey_of(event, place)
+        gathered = await facts.gather(session, event, place, survey)
+        event, added = await facts.with_full_output(session, event, survey)
+        if heavy or (added and is_heavy(event, place, size + added)):
+            return await self._workers.step(session, event, gathered)
+        return runner.step(session, event, world, gathered)
+
+    async def _consult_teacher(self, session: Session, step: runner.Step) -> None:
+        settings = self._engine.world.settings.teacher
+        if not settings.enabled or session.demo:
+            return
+        try:
+            await Teacher(settings, self._engine.learning).improve(step, session.id)
+        except Exception as error:
+            step.errors.append(("teacher", error))
+
+    def _tell_listeners(self, session: Session, event: Event, answer: Answer, seconds: float) -> None:
+        for listener in self.listeners:
+            listener(session, event, answer, seconds)
+
+
+def _project_of(cwd: str) -> str:
+    return str(project_root(Path(cwd)))
