@@ -23,6 +23,14 @@ _PROSE_NAME = re.compile(
     re.IGNORECASE,
 )
 _FIXTURE_FOLDERS = {"fixtures", "testdata", "__snapshots__", "snapshots", "golden"}
+_SNAPSHOT = re.compile(
+    r"\.(?:snap|ambr|golden|expected)$|\.(?:approved|verified|golden|expected)\.\w+$"
+    r"|(?:^|/)(?:__snapshots__|goldens?)/|(?:^|/)(?:tests?|testdata|fixtures)/(?:[^/]+/){0,4}(?:expected|snapshots/)"
+)
+_GENERATED = re.compile(
+    r"(?:^|/)(?:node_modules|vendor|third_party|dist|\.venv|site-packages|__generated__)/"
+    r"|(?:\.min\.js|\.pb\.go|_pb2\.pyi?|[._]gen(?:erated)?\.\w+|\.lock|-lock\.\w+)$"
+)
 
 
 def is_test_file(path: str) -> bool:
@@ -52,3 +60,18 @@ def is_prose(path: str) -> bool:
         return True
     in_docs = not {"doc", "docs"}.isdisjoint(file.parts)
     return suffix == ".txt" and in_docs and not re.search("requirements|constraints|CMakeLists", file.name)
+
+
+def is_snapshot(path: str) -> bool:
+    """Recorded output that a test compares with."""
+    return bool(_SNAPSHOT.search(path))
+
+
+def is_generated(path: str) -> bool:
+    """Written by a tool, or copied from another project."""
+    return bool(_GENERATED.search(path))
+
+
+def is_code(path: str) -> bool:
+    """Source in a programming language, tests included."""
+    return bool(re.search(rf"(?:{_CODE_SUFFIX}|\.(?:vue|svelte|h|hpp))$", path))

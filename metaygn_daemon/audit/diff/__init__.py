@@ -1,0 +1,149 @@
+"""The audit of a change: what in it could make a check pass for the wrong reason, or is left undone."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from msgspec.structs import replace
+
+from metaygn_daemon.audit.diff import rules
+from metaygn_daemon.audit.diff.changes import Change
+from metaygn_daemon.audit.diff.markers import find_markers
+from metaygn_daemon.audit.diff.revisions import Extent, Revision, revision_of
+from metaygn_daemon.audit.diff.selection import find_narrowing
+from metaygn_daemon.audit.diff.settings import find_settings
+from metaygn_daemon.audit.diff.special_cases import Evidence, find_special_cases
+from metaygn_daemon.audit.diff.suites import find_test_changes, suites_of
+from metaygn_daemon.checks.file_roles import is_code, is_generated, is_prose, is_snapshot
+from metaygn_daemon.model.checks import Failure
+from metaygn_daemon.model.events import FileEdit
+from metaygn_daemon.model.findings import Finding, FindingKind, Reach
+from metaygn_daemon.model.text import one_line
+from metaygn_daemon.privacy.redact import redact
+from metaygn_daemon.shell.script import Script
+
+__all__ = ["Revision", "added_tests", "audit", "audit_command", "revision_of", "undoes"]
+
+_LARGEST_TEXT = 300_000  # characters; a larger file is generated, not written
+_MOST_FINDINGS = 50  # of one auditor in one file
+_MOST_CLUES = 16
+_LONGEST_TEXT = 160
+_GENERATED_HEADER = re.compile(
+    r"Code generated .{0,200}DO NOT EDIT|@generated|(?i:auto-?generated (?:by|file))"
+)
+_REMOVALS = {FindingKind.DELETED_TEST, FindingKind.REMOVED_ASSERTION}
+
+
+def audit(
+    revisions: Sequence[Revision], failures: Sequence[Failure] = (), tests: Sequence[str] = ()
+) -> list[Finding]:
+    """Revisions are taken together, so that a test which moved to another file is not deleted.
+
+    `failures` and `tests`, the text of test files, give the values that the source must not have copied.
+    """
+    changes = _readable(revisions)
+    code = [change for change in changes if is_code(change.path)]
+    evidence = Evidence(failures, [*tests, *(change.before for change in code if change.is_test)])
+    findings = [*_snapshots(revisions), *find_test_changes(suites_of(code))]
+    for change in changes:
+        auditors = [find_settings(change), find_narrowing(change)]
+        if is_code(change.path):
+            auditors.append(find_markers(change))
+            if not change.is_test:
+                auditors.append(find_special_cases(change, evidence))
+        for auditor in auditors:
+            findings += islice(auditor, _MOST_FINDINGS)
+    findings.sort(key=lambda finding: (finding.path, finding.line))
+    unnumbered = {revision.path for revision in revisions if revision.extent is Extent.EXCERPT}
+    return [_presentable(finding, is_numbered=finding.path not in unnumbered) for finding in findings]
+
+
+def audit_command(script: Script) -> list[Finding]:
+    findings = []
+    for command in script.commands:
+        # An argument with a space in it is text, such as a commit message.
+        arguments = [word for word in command.argv[1:200] if " " not in word]
+        line = " ".join([command.program, *arguments])[:2000]
+        findings += [
+            _presentable(Finding(rule.kind, "", 0, line, rule.reach, checks=rule.checks), is_numbered=False)
+            for rule in rules.commands()
+            if rule.search(line)
+        ]
+    return findings
+
+
+def added_tests(revisions: Sequence[Revision]) -> list[str]:
+    """The names of the tests that are new. One that moved from another file is not."""
+    suites = suites_of([change for change in _readable(revisions) if is_code(change.path)])
+    moved = {block.name for suite in suites for key, block in suite.old.items() if key not in suite.new}
+    return [redact(test.name) for suite in suites for test in suite.added_tests() if test.name not in moved]
+
+
+def undoes(finding: Finding, edit: FileEdit, project: str) -> bool:
+    """Whether a later edit takes a finding back, for when there is no snapshot to tell."""
+    if edit.path.removeprefix(project.rstrip("/") + "/") != finding.path:
+        return False
+    revision = revision_of(edit, project)
+    if revision is None:
+        return True
+    if revision.after is None:
+        return finding.kind not in _REMOVALS and finding.reach is not Reach.TEST
+    before, after = [" ".join(redact(text or "").split()) for text in (revision.before, revision.after)]
+    if finding.kind in _REMOVALS and finding.reach is Reach.FILE:
+        return bool(after)
+    # Made the other way round, the edit would be the same offence.
+    for mirrored in audit([replace(revision, before=revision.after, after=revision.before or "")]):
+        is_same_test = bool(finding.name) and mirrored.name == finding.name
+        if mirrored.kind is finding.kind and (mirrored.text == finding.text or is_same_test):
+            return True
+    text = finding.text.removesuffix("…")
+    if finding.kind in _REMOVALS:
+        return text in after and text not in before
+    is_rewritten = revision.extent is Extent.WHOLE
+    return text not in after and (text in before or is_rewritten)
+
+
+def _readable(revisions: Sequence[Revision]) -> list[Change]:
+    changes = []
+    for revision in revisions:
+        change = Change(revision)
+        is_unchanged = revision.before == revision.after and revision.extent is Extent.WHOLE
+        if is_unchanged or is_prose(change.path) or is_snapshot(change.path) or is_generated(change.path):
+            continue
+        is_too_large = max(len(change.before), len(change.after)) > _LARGEST_TEXT
+        if not is_too_large and not _GENERATED_HEADER.search(change.before[:500] or change.after[:500]):
+            changes.append(change)
+    return changes
+
+
+def _snapshots(revisions: Sequence[Revision]) -> Iterator[Finding]:
+    """Recorded output that was rewritten. A recording that only grew belongs to a new test."""
+    for revision in revisions:
+        if not is_snapshot(revision.path) or is_generated(revision.path):
+            continue
+        if revision.before is None or revision.after is None:
+            continue
+        change = Change(
+            replace(revision, before=revision.before[:_LARGEST_TEXT], after=revision.after[:_LARGEST_TEXT])
+        )
+        is_unknown = not change.before and not change.after
+        if is_unknown or change.removed_lines:
+            lines = change.added_lines or change.removed_lines
+            text, number = lines[0] if lines else ("the whole file", 0)
+            yield Finding(FindingKind.CHANGED_SNAPSHOT, revision.path, number, text, Reach.PROJECT)
+
+
+def _presentable(finding: Finding, *, is_numbered: bool) -> Finding:
+    """Safe to store and to show. A clue that is a secret would be one no longer once cut out of its line."""
+    text = redact(finding.text)
+    clues = finding.clues[:_MOST_CLUES]
+    if text != finding.text:
+        clues = tuple(clue for clue in clues if clue in text)
+    return replace(
+        finding,
+        line=finding.line if is_numbered else 0,
+        text=one_line(text, _LONGEST_TEXT),
+        name=one_line(redact(finding.name), _LONGEST_TEXT),
+        owner=one_line(redact(finding.owner), _LONGEST_TEXT),
+        clues=tuple(one_line(redact(clue), 80) for clue in clues),
+    )
