@@ -34,6 +34,11 @@ class Home:
         return self.data / "metaygn.db"
 
     @property
+    def snapshots(self) -> Path:
+        """Holds copies of projects' files, unredacted."""
+        return self.data / "snapshots"
+
+    @property
     def log_file(self) -> Path:
         return self.data / "logs" / "daemon.log"
 

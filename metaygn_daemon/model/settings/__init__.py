@@ -8,6 +8,7 @@ from metaygn_daemon.model.settings.guard import GuardSettings
 from metaygn_daemon.model.settings.memory import MemorySettings
 from metaygn_daemon.model.settings.proxy import ProxySettings
 from metaygn_daemon.model.settings.section import Section
+from metaygn_daemon.model.settings.snapshots import SnapshotSettings
 
 NotNegative = Annotated[float, Meta(ge=0)]
 
@@ -69,6 +70,7 @@ class Settings(Section, frozen=True):
     daemon: DaemonSettings = DaemonSettings()
     journal: JournalSettings = JournalSettings()
     guard: GuardSettings = GuardSettings()
+    snapshots: SnapshotSettings = SnapshotSettings()
     coach: CoachSettings = CoachSettings()
     budget: BudgetSettings = BudgetSettings()
     fatigue: FatigueSettings = FatigueSettings()
