@@ -21,7 +21,7 @@ from metaygn_daemon.model.events import Event, EventKind
 from metaygn_daemon.model.payloads import parse_object
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.session.tasks import IDLE_SECONDS
-from metaygn_daemon.store import removal
+from metaygn_daemon.store import checkouts, removal
 from metaygn_daemon.store.database import checkpoint, empty_log, file_of, is_locked_out, transaction
 
 log = structlog.get_logger()
@@ -108,11 +108,18 @@ class Background:
             if not self._hooks.lock_of(session_id).locked():
                 self._end_idle_task(journal.get(session_id), now)
         journal.unload_idle(now - IDLE_SECONDS)
+        await self._find_repositories()
         if days := self._engine.world.settings.journal.retention_days:
             for session_id in removal.expired_sessions(self._connection, now - days * 86_400):
                 await remove_events(self._engine, self._connection, session_id)
         if path := file_of(self._connection):
             await self._checkpoint(Path(path))
+
+    async def _find_repositories(self) -> None:
+        """Of what an earlier version or `replay --record` stored, and of folders whose remote has changed."""
+        known = checkouts.known_folders(self._connection)
+        for folder, repository in (await asyncio.to_thread(checkouts.outdated, known)).items():
+            self._engine.note_checkout(folder, repository)
 
     def _end_idle_task(self, session: Session, now: float) -> None:
         """The stored row may be older than the session, whose latest events can be waiting to be saved."""

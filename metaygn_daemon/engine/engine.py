@@ -19,6 +19,7 @@ from metaygn_daemon.model.policy import Policy
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.model.verdicts import Verdict
 from metaygn_daemon.session import lifecycle, tasks
+from metaygn_daemon.store import checkouts
 from metaygn_daemon.store.history import StoredHistory
 from metaygn_daemon.store.journal import Entry, Journal, NewEvent
 from metaygn_daemon.store.learning import Learning
@@ -44,6 +45,7 @@ class Engine:
         trouble: str = "",
     ) -> None:
         self.world = world
+        self._connection = connection
         self.trajectories = trajectories
         self.trouble = trouble  # with storage, found at start
         self.journal = Journal(connection)
@@ -77,6 +79,14 @@ class Engine:
         if event.cwd and not session.project:
             lifecycle.set_project(session, project(event.cwd))
         return session
+
+    def note_checkout(self, folder: str, repository: str) -> None:
+        if self.recorder.fault:  # the next sweep notes it
+            return
+        try:
+            checkouts.note_checkout(self._connection, folder, repository)
+        except sqlite3.Error as error:
+            self.recorder.note_fault(error)
 
     def judge(self, client: Client, session: Session, event: Event, facts: Facts) -> Answer:
         """For callers that have the facts at hand and hold up nobody."""

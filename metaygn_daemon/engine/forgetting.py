@@ -7,6 +7,7 @@ from typing import NamedTuple
 from metaygn_daemon.engine.engine import Engine
 from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.store import removal
+from metaygn_daemon.store.checkouts import checkouts_of
 from metaygn_daemon.store.database import empty_log
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.trajectories import open_trajectories
@@ -19,6 +20,15 @@ class Forgotten(NamedTuple):
 
 
 async def forget(
+    engine: Engine, connection: sqlite3.Connection, home: Home, session_id: str, project: str
+) -> Forgotten:
+    """A project goes with all its worktrees and clones."""
+    folders = checkouts_of(connection, project)
+    gone = [await _forget(engine, connection, home, session_id, folder) for folder in folders]
+    return Forgotten(sum(g.sessions for g in gone), sum(g.trajectories for g in gone), gone[-1].scrubbed)
+
+
+async def _forget(
     engine: Engine, connection: sqlite3.Connection, home: Home, session_id: str, project: str
 ) -> Forgotten:
     if engine.trajectories is None:

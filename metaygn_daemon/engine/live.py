@@ -21,7 +21,7 @@ from metaygn_daemon.loop import runner
 from metaygn_daemon.model.events import Event
 from metaygn_daemon.model.payloads import parse_object
 from metaygn_daemon.model.session import PROBE_PREFIX, Session
-from metaygn_daemon.store.projects import project_root
+from metaygn_daemon.store.projects import project_root, repository_of
 
 DEADLINE_SECONDS = 8  # installed hooks give up after ten, and the call then runs unguarded
 
@@ -42,7 +42,7 @@ class Hooks:
         # The holder's deadline comes before ours, so this wait needs none of its own.
         async with self.lock_of(event.session_id):
             session = engine.session_of(
-                event, _project_of, demo=demo or event.session_id.startswith(PROBE_PREFIX)
+                event, self._project_of, demo=demo or event.session_id.startswith(PROBE_PREFIX)
             )
             try:
                 async with asyncio.timeout_at(deadline):
@@ -87,6 +87,9 @@ class Hooks:
         for listener in self.listeners:
             listener(session, event, answer, seconds)
 
-
-def _project_of(cwd: str) -> str:
-    return str(project_root(Path(cwd)))
+    def _project_of(self, cwd: str) -> str:
+        folder = project_root(Path(cwd))
+        repository = repository_of(folder)
+        if repository:
+            self._engine.note_checkout(str(folder), repository)
+        return str(folder)

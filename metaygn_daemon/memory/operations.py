@@ -11,7 +11,7 @@ from metaygn_daemon.memory.search.indexes import DamagedIndexError
 from metaygn_daemon.memory.search.lexical import Lexical
 from metaygn_daemon.memory.search.semantic import Semantic
 from metaygn_daemon.memory.shapes import Changes, Draft, Entry, Filters, Id, Name, Page, Record, Saved
-from metaygn_daemon.memory.store import backlog, reading, retention, sessions, suggestions, writing
+from metaygn_daemon.memory.store import backlog, projects, reading, retention, sessions, suggestions, writing
 from metaygn_daemon.memory.store.connections import Connections
 from metaygn_daemon.memory.store.filters import matching, scope_of
 from metaygn_daemon.memory.store.suggestions import Decision, Wanted
@@ -69,6 +69,8 @@ class Operations:
     def __init__(self, home: Home, settings: MemorySettings) -> None:
         self._settings = settings
         self._connections = Connections(home.data / "memory.db")
+        with self._connections.writing() as db:
+            projects.unite_checkouts(db)
         self._lexical = Lexical(self._connections, home.data / "index" / "words")
         self._semantic = Semantic(self._connections, home.data / "index" / "vectors", settings)
         self._upkeep = Upkeep(self._connections, self._lexical, self._semantic, settings)
@@ -172,7 +174,7 @@ class Operations:
 
     def sources(self, query: InProject) -> Answer:
         db = self._connections.current
-        return {"sources": reading.sources(db, sessions.find_project(db, query.project))}
+        return {"sources": reading.sources(db, projects.find_project(db, query.project))}
 
     def stats(self) -> Answer:
         self._settle_model()

@@ -9,6 +9,7 @@ from metaygn_daemon.model.episodes import TaskOutcome, TaskType
 from metaygn_daemon.model.errors import NotFoundError
 from metaygn_daemon.model.learning import Lesson, Trial
 from metaygn_daemon.model.text import one_line
+from metaygn_daemon.store.checkouts import SAME_PROJECT
 
 ALLOWANCE_SECONDS = 10 * 60
 TRIES_BEFORE_RETIRING = 3
@@ -21,22 +22,30 @@ class StoredHistory:
         self._execute_many = connection.executemany
 
     def track_record(self, project: str, task_type: TaskType) -> tuple[int, int]:
-        query = "SELECT coalesce(sum(verified), 0), count(*) FROM tasks WHERE project = ? AND type = ?"
-        verified, ended = self._execute(query, (project, task_type)).fetchone()
+        verified, ended = self._execute(
+            f"SELECT coalesce(sum(verified), 0), count(*) FROM tasks WHERE project {SAME_PROJECT} "
+            "AND type = :type",
+            {"project": project, "type": task_type},
+        ).fetchone()
         return verified, ended
 
     def lesson(self, project: str, signature: str) -> Lesson | None:
         """The best by UCB1, which gives an untried fix its turn. Ties go to the newest."""
         rows = self._execute(
-            "SELECT subject, fix, told, helped FROM lessons WHERE project = ? AND signature = ? "
-            "AND (told < ? OR helped >= told * ?) ORDER BY rowid DESC",
-            (project, signature, TRIES_BEFORE_RETIRING, LEAST_HELPFUL_SHARE),
+            f"SELECT project, subject, fix, told, helped FROM lessons WHERE project {SAME_PROJECT} "
+            "AND signature = :signature AND (told < :tries OR helped >= told * :share) ORDER BY rowid DESC",
+            {
+                "project": project,
+                "signature": signature,
+                "tries": TRIES_BEFORE_RETIRING,
+                "share": LEAST_HELPFUL_SHARE,
+            },
         ).fetchall()
         if not rows:
             return None
         tries = sum(row["told"] for row in rows)
         best = max(rows, key=lambda row: _upper_bound(row["helped"], row["told"], tries))
-        return Lesson(project, signature, best["subject"], best["fix"])
+        return Lesson(best["project"], signature, best["subject"], best["fix"])
 
     def usage(self, session_id: str, since: float | None, until: float | None = None) -> Usage | None:
         row = self._execute(

@@ -1,7 +1,19 @@
-"""Which project a folder belongs to."""
+"""Which project a folder belongs to.
 
+A checkout is one folder of files: a clone or a worktree. All the checkouts of a repository are one project.
+"""
+
+import configparser
 import os
+import re
 from pathlib import Path
+
+_URL = re.compile(
+    r"[a-z][\w+]*://(?:[^/]*@)?(?P<host>[^/:]+|\[[^/]+\])(?::\d*)?/+(?P<path>.+)", re.IGNORECASE
+)
+_SCP_ADDRESS = re.compile(r"(?:[^/]*@)?(?P<host>[^/:]+):/*(?P<path>(?!//).+)")
+_MOST_CLONES_FOLLOWED = 8
+_LARGEST_GIT_FILE = 1 << 20
 
 
 def project_root(folder: Path) -> Path:
@@ -13,3 +25,74 @@ def project_root(folder: Path) -> Path:
         if os.path.exists(candidate / ".git"):
             return candidate
     return folder
+
+
+def repository_of(folder: Path) -> str | None:
+    """The name that a repository's worktrees and clones share. None for a folder that is in no repository.
+
+    It is the remote's address, as `example.com/acme/shop`, which is the same on every machine. A repository
+    without one is known by the absolute path of its first checkout.
+    """
+    git_folder = _git_folder(project_root(folder))
+    if git_folder is None:
+        return None
+    for _ in range(_MOST_CLONES_FOLLOWED):
+        checkout = git_folder.parent if git_folder.name == ".git" else git_folder
+        url = _remote_url(git_folder)
+        if not url:
+            break
+        if address := remote_address(url):
+            return address
+        source = Path(os.path.realpath(checkout / url.removeprefix("file://")))
+        git_folder = _git_folder(source) or source  # a bare repository is its own git folder
+    return str(checkout)
+
+
+def is_portable(repository: str) -> bool:
+    """Whether this name from `repository_of` means the same on another machine."""
+    return not repository.startswith("/")
+
+
+def remote_address(url: str) -> str | None:
+    """The same for the https and ssh forms of a URL, and without credentials. None for a local path."""
+    parts = None if url.startswith("file://") else _URL.fullmatch(url) or _SCP_ADDRESS.fullmatch(url)
+    if parts is None:
+        return None
+    path = parts["path"].partition("?")[0].rstrip("/").removesuffix(".git")
+    return f"{parts['host']}/{path}".lower()
+
+
+def _git_folder(checkout: Path) -> Path | None:
+    """The one that worktrees have in common."""
+    folder = checkout / ".git"
+    if os.path.isfile(folder):
+        folder = checkout / _read(folder).removeprefix("gitdir:").strip()
+    if not os.path.isdir(folder):
+        return None
+    return Path(os.path.realpath(folder / _read(folder / "commondir").strip()))
+
+
+def _remote_url(git_folder: Path) -> str:
+    """Of `origin`, else of the first remote. Asking git itself would hold up a hook for a process."""
+    config = configparser.RawConfigParser(
+        strict=False, allow_no_value=True, inline_comment_prefixes=("#", ";")
+    )
+    try:
+        config.read_file(line.strip() for line in _read(git_folder / "config").splitlines())
+    except configparser.Error:
+        return ""
+    remotes = [section for section in config.sections() if section.startswith("remote ")]
+    for remote in ('remote "origin"', *remotes):
+        if url := config.get(remote, "url", fallback=None):
+            return url.strip('"')
+    return ""
+
+
+def _read(path: Path) -> str:
+    try:
+        if not os.path.isfile(path):
+            return ""
+        with path.open("rb") as file:
+            return file.read(_LARGEST_GIT_FILE).decode(errors="replace").replace("\0", "")
+    except OSError:
+        return ""

@@ -55,3 +55,4 @@ def remove_traces(connection: sqlite3.Connection, session_ids: Iterable[str], pr
             connection.executemany(f"DELETE FROM {table} WHERE session_id = ?", keys)
         for table in ("tasks", "lessons") if project else ():
             connection.execute(f"DELETE FROM {table} WHERE project = ?", (project,))
+        connection.execute("DELETE FROM checkouts WHERE folder = ?", (project,))

@@ -27,7 +27,8 @@ def command(session: str | None, project: Path | None, yes: bool, as_json: bool)
     folder = str(project.resolve()) if project else ""
     what = plain(f"the project {folder}" if project else f"the session {session}")
     if not yes:
-        click.confirm(f"Forget {what}? This cannot be undone.", abort=True, err=True)
+        others = ", with its repository's other worktrees and clones" if project else ""
+        click.confirm(f"Forget {what}{others}? This cannot be undone.", abort=True, err=True)
     home = Home.locate()
     ensure_running(home)
     gone = api.call(

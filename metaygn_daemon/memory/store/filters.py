@@ -8,7 +8,7 @@ from msgspec import structs
 
 from metaygn_daemon.memory.shapes import Filters, parse_time
 from metaygn_daemon.memory.store.connections import AMONG, listed
-from metaygn_daemon.memory.store.sessions import find_project
+from metaygn_daemon.memory.store.projects import find_project
 from metaygn_daemon.memory.store.writing import clean_tags
 from metaygn_daemon.memory.text.entities import short_name
 

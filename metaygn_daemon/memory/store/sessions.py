@@ -1,20 +1,13 @@
-"""Projects, and the labelled sessions that their entries belong to."""
+"""The labelled sessions that entries belong to."""
 
 import itertools
-import re
-from pathlib import PurePath
 from sqlite3 import Connection
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from metaygn_daemon.memory.shapes import REFERENCE, Page, Record, day_of, parse_time
-from metaygn_daemon.model.errors import BadInputError
-from metaygn_daemon.model.text import quote
-
-NO_PROJECT = "general"
-_UNFIT_FOR_LABEL = re.compile(r"[^\w.-]+")
-_LONGEST_PART = 60
+from metaygn_daemon.memory.store.projects import find_project, label_part
 
 
 class Place(NamedTuple):
@@ -30,25 +23,6 @@ class Session(Struct):
     domain: str
     session_id: str
     entries: int
-
-
-def find_project(db: Connection, wanted: str) -> int | None:
-    """By its folder, or by its name alone when no other project shares that."""
-    if row := db.execute("SELECT id FROM projects WHERE key = ?", (_key(wanted),)).fetchone():
-        return int(row["id"])
-    rows = db.execute("SELECT id, key FROM projects WHERE name = ?", (wanted,)).fetchall()
-    if len(rows) > 1:
-        folders = " and ".join(row["key"] for row in rows)
-        raise BadInputError(f"{folders} are all called {quote(wanted)}. Give the project's folder.")
-    return int(rows[0]["id"]) if rows else None
-
-
-def ensure_project(db: Connection, wanted: str) -> int:
-    key = _key(wanted)
-    if (found := find_project(db, key)) is not None:
-        return found
-    insert = "INSERT INTO projects (key, name) VALUES (?, ?) RETURNING id"
-    return int(db.execute(insert, (key, _label_part(PurePath(key).name) or "root")).fetchone()[0])
 
 
 def take_place(db: Connection, project: int, record: Record, created_at: float) -> Place:
@@ -106,7 +80,7 @@ def _next_label(db: Connection, project: int, record: Record, day: str) -> str:
     labels = db.execute("SELECT label FROM sessions WHERE label > ? AND label < ?", (prefix, prefix + "\x7f"))
     taken = {label.removeprefix(prefix).partition("_")[0] for (label,) in labels}
     sequence = next(text for number in itertools.count(1) if (text := f"{number:03}") not in taken)
-    return "_".join(filter(None, (prefix + sequence, _label_part(record.ticket), _label_part(record.domain))))
+    return "_".join(filter(None, (prefix + sequence, label_part(record.ticket), label_part(record.domain))))
 
 
 def _open(db: Connection, label: str, project: int, record: Record, day: str) -> int:
@@ -116,11 +90,3 @@ def _open(db: Connection, label: str, project: int, record: Record, day: str) ->
         (label, project, day, record.session_id, record.ticket, record.domain),
     ).fetchone()
     return int(row["id"])
-
-
-def _key(project: str) -> str:
-    return (project.rstrip("/") or project).strip() or NO_PROJECT
-
-
-def _label_part(text: str) -> str:
-    return _UNFIT_FOR_LABEL.sub("-", text).strip("-")[:_LONGEST_PART]

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from metaygn_daemon.memory.shapes import Id, Name, Record, Status, Text
 from metaygn_daemon.memory.store import reading, writing
-from metaygn_daemon.memory.store.sessions import find_project
+from metaygn_daemon.memory.store.projects import find_project
 from metaygn_daemon.model.errors import BadInputError, NotFoundError
 
 SuggestionKind = Literal["link", "generalise"]

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from msgspec import structs
 
 from metaygn_daemon.memory.shapes import Changes, Record, Saved, parse_time
-from metaygn_daemon.memory.store import backlog, reading, sessions
+from metaygn_daemon.memory.store import backlog, projects, reading, sessions
 from metaygn_daemon.memory.store.connections import AMONG, listed
 from metaygn_daemon.memory.text.chunks import Chunk, chunks_of
 from metaygn_daemon.memory.text.entities import entities_of, short_name
@@ -67,7 +67,7 @@ def add(db: Connection, prepared: Prepared, now: float) -> Saved:
     """A file ingested before is updated. A duplicate only lends its tags and links to the original."""
     record = prepared.record
     created_at = parse_time(record.created_at, "created_at") if record.created_at else now
-    project = sessions.ensure_project(db, record.project)
+    project = projects.ensure_project(db, record.project)
     same = "SELECT id FROM entries WHERE project = ? AND {} = ?"
     outcome: Literal["added", "updated", "duplicate"]
     same_file = db.execute(same.format("source"), (project, record.source)).fetchone()
