@@ -114,6 +114,7 @@ class Background:
                 await remove_events(self._engine, self._connection, session_id)
         if path := file_of(self._connection):
             await self._checkpoint(Path(path))
+        await self._hooks.snapshots.sweep(now)
 
     async def _find_repositories(self) -> None:
         """Of what an earlier version or `replay --record` stored, and of folders whose remote has changed."""

@@ -5,6 +5,7 @@ import sqlite3
 from typing import NamedTuple
 
 from metaygn_daemon.engine.engine import Engine
+from metaygn_daemon.engine.snapshots import Snapshots
 from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.store import removal
 from metaygn_daemon.store.checkouts import checkouts_of
@@ -17,15 +18,23 @@ class Forgotten(NamedTuple):
     sessions: int
     trajectories: int
     scrubbed: bool  # False while another program's read keeps the old pages in the write-ahead log
+    snapshots: bool = False
 
 
 async def forget(
-    engine: Engine, connection: sqlite3.Connection, home: Home, session_id: str, project: str
+    engine: Engine,
+    connection: sqlite3.Connection,
+    home: Home,
+    snapshots: Snapshots,
+    session_id: str,
+    project: str,
 ) -> Forgotten:
     """A project goes with all its worktrees and clones."""
     folders = checkouts_of(connection, project)
     gone = [await _forget(engine, connection, home, session_id, folder) for folder in folders]
-    return Forgotten(sum(g.sessions for g in gone), sum(g.trajectories for g in gone), gone[-1].scrubbed)
+    had_snapshots = [await snapshots.forget(session_id, folder) for folder in folders]
+    sessions, trajectories = sum(g.sessions for g in gone), sum(g.trajectories for g in gone)
+    return Forgotten(sessions, trajectories, gone[-1].scrubbed, any(had_snapshots))
 
 
 async def _forget(

@@ -11,9 +11,12 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
+from msgspec import structs
+
 from metaygn_daemon.clients import Client
 from metaygn_daemon.engine import facts
 from metaygn_daemon.engine.engine import Answer, Engine
+from metaygn_daemon.engine.snapshots import Snapshots
 from metaygn_daemon.engine.survey import is_heavy, survey_of
 from metaygn_daemon.engine.teacher import Teacher
 from metaygn_daemon.engine.workers import Workers
@@ -30,8 +33,9 @@ Listener = Callable[[Session, Event, Answer, float], None]
 
 
 class Hooks:
-    def __init__(self, engine: Engine, workers: Workers) -> None:
-        self.listeners: list[Listener] = []
+    def __init__(self, engine: Engine, workers: Workers, snapshots: Snapshots) -> None:
+        self.snapshots = snapshots
+        self.listeners: list[Listener] = [snapshots.hear]
         self._engine, self._workers = engine, workers
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
@@ -44,6 +48,7 @@ class Hooks:
             session = engine.session_of(
                 event, self._project_of, demo=demo or event.session_id.startswith(PROBE_PREFIX)
             )
+            event = self.snapshots.with_call_ids(session, event)
             try:
                 async with asyncio.timeout_at(deadline):
                     step = await self._step(session, event, len(body))
@@ -62,13 +67,23 @@ class Hooks:
 
     async def close(self) -> None:
         await self._workers.close()
+        await self.snapshots.close()
 
     async def _step(self, session: Session, event: Event, size: int) -> runner.Step:
         world = self._engine.world
         place = world.place_of(session, event)
         heavy = is_heavy(event, place, size)
-        survey = await self._workers.run(survey_of, event, place) if heavy else survey_of(event, place)
+        covered = self.snapshots.covers(session)
+        if heavy:
+            survey = await self._workers.run(survey_of, event, place, covered)
+        else:
+            survey = survey_of(event, place, covered)
+        seen = await self.snapshots.observe(session, event, survey) if covered else None
         gathered = await facts.gather(session, event, place, survey)
+        if seen:
+            gathered = structs.replace(
+                gathered, workspace=seen.facts, warning=gathered.warning or seen.warning
+            )
         event, added = await facts.with_full_output(session, event, survey)
         if heavy or (added and is_heavy(event, place, size + added)):
             return await self._workers.step(session, event, gathered)

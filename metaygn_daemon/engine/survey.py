@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 import orjson
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from metaygn_daemon.checks.commands import check_kinds
-from metaygn_daemon.model.events import Event, Place, ToolCall, ToolKind
+from metaygn_daemon.model.events import Event, EventKind, Place, ToolCall, ToolKind
 from metaygn_daemon.shell import Script, analyse, is_quick_to_analyse
 from metaygn_daemon.shell.git import GitCall
+from metaygn_daemon.workspace.targets import Targets, targets_of, writing_commands
 
 # At these sizes, the densest text takes some tens of milliseconds.
 LARGEST_LIGHT_EVENT = 256 << 10
@@ -25,9 +26,23 @@ class Survey(Struct, frozen=True, kw_only=True):
     edited: tuple[str, ...] = ()  # the files that the call says it will change
     may_discard: bool = False  # it runs git in a way that can lose uncommitted work
     cut_checks: tuple[int, ...] = ()  # which of the results are checks whose output was left in a file
+    targets: Targets | None = None  # what the call, or the result's call, can write to
+    edits_and_checks: bool = False  # the same call runs a check, and may change files beside it
 
 
-def survey_of(event: Event, place: Place) -> Survey:
+def survey_of(event: Event, place: Place, snapshots: bool = False) -> Survey:
+    """`snapshots` says whether the project has them."""
+    survey = _survey(event, place)
+    call = event.results[0].call if event.kind is EventKind.TOOL_RESULT and event.results else event.call
+    targets = targets_of(call, place) if call and snapshots else None
+    if call is None or targets is None:
+        return survey
+    script = _script(call, place)
+    edits = bool(targets.effects) or writing_commands(script) > 1
+    return structs.replace(survey, targets=targets, edits_and_checks=edits and bool(check_kinds(script)))
+
+
+def _survey(event: Event, place: Place) -> Survey:
     if event.call is None:
         cut = [(index, result.call) for index, result in enumerate(event.results) if result.output_file]
         return Survey(cut_checks=tuple(index for index, call in cut if check_kinds(_script(call, place))))

@@ -17,6 +17,7 @@ from metaygn_daemon.model.session import Session, Task
 from metaygn_daemon.model.settings import Settings
 from metaygn_daemon.model.settings.guard import ProjectSettings
 from metaygn_daemon.model.verdicts import Decision, GuardVerdict, Intervention
+from metaygn_daemon.model.workspace import WorkspaceFacts
 from metaygn_daemon.session import fatigue
 from metaygn_daemon.session.episodes import Closed, FailedCheck, Followed
 from metaygn_daemon.session.stopped_calls import ClosedStop
@@ -47,6 +48,7 @@ class Facts(Struct, frozen=True, kw_only=True):
     """What the caller found out about this moment, which the core cannot look up for itself."""
 
     local_hour: int | None = None
+    workspace: WorkspaceFacts | None = None  # None where there are no snapshots, as in a replay
     project_rules: ProjectSettings | None = None
     warning: str = ""  # something that the person should know is wrong
     changed_by_others: tuple[str, ...] = ()  # files that hold changes which are not the agent's

@@ -77,6 +77,7 @@ class Step(Struct):
 def step(session: Session, event: Event, world: World, facts: Facts) -> Step:
     effects = tasks.end_if_idle(session, event.time)
     lifecycle.note_event(session, event)
+    lifecycle.note_workspace(session, facts.workspace)
     place = world.place_of(session, event)
     errors: list[tuple[str, Exception]] = []
     contexts, verdicts = [], []

@@ -196,6 +196,7 @@ class Session(Struct, kw_only=True, omit_defaults=True):
     last_seen: float | None = None
     last_acted: float | None = None  # its latest tool result or stop
     event_count: int = 0
+    workspace_cursor: int = 0  # how far it has been told of the project's history
     phase: Phase = Phase.WAITING
     vector: Vector = Vector()
     refusals: int = 0  # since the person's last prompt

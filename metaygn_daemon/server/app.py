@@ -13,6 +13,7 @@ from aiohttp.typedefs import Handler, Middleware
 from metaygn_daemon.engine.background import Background
 from metaygn_daemon.engine.engine import Engine
 from metaygn_daemon.engine.live import Hooks
+from metaygn_daemon.engine.snapshots import Snapshots
 from metaygn_daemon.engine.worker import Setup
 from metaygn_daemon.engine.workers import Workers
 from metaygn_daemon.engine.world import build_world
@@ -57,7 +58,8 @@ def build_app(home: Home, settings: Settings, storage: Storage, port: int) -> we
         trajectories, database = TrajectoryLog(connection, home, settings.trajectories), home.database
     world = build_world(home, settings, connection, port, os.getpid())
     engine = Engine(world, connection, trajectories, storage.trouble)
-    hooks = Hooks(engine, Workers(Setup(home, settings, database, port, os.getpid())))
+    workers = Workers(Setup(home, settings, database, port, os.getpid()))
+    hooks = Hooks(engine, workers, Snapshots(home, settings.snapshots))
     background = Background(engine, hooks, connection)
     hooks.listeners.append(background.hear)
     app = web.Application(middlewares=[_front_door(gate)], client_max_size=MOST_BODY_BYTES)

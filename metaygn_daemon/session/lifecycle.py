@@ -4,6 +4,7 @@ import zlib
 
 from metaygn_daemon.model.events import Event, EventKind, ToolResult
 from metaygn_daemon.model.session import Phase, Session
+from metaygn_daemon.model.workspace import WorkspaceFacts
 
 CALLS_REMEMBERED = 128
 _WORK = frozenset({EventKind.PROMPT, EventKind.TOOL_CALL, EventKind.TOOL_RESULT})
@@ -23,6 +24,12 @@ def note_event(session: Session, event: Event) -> None:
         if event.results or event.kind is EventKind.STOP:
             session.last_acted = event.time
     session.phase = _phase_after(event.kind, session.phase)
+
+
+def note_workspace(session: Session, facts: WorkspaceFacts | None) -> None:
+    """Committed with the event, so that each change is told once, across a restart too."""
+    if facts:
+        session.workspace_cursor = max(session.workspace_cursor, facts.cursor)
 
 
 def _phase_after(kind: EventKind, phase: Phase) -> Phase:

@@ -5,6 +5,8 @@ transaction.
 """
 
 import os
+import shutil
+import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -76,6 +78,11 @@ class Workspace:
             try:
                 self._connect()
                 yield
+            except sqlite3.DatabaseError as error:
+                if retention.is_damage(error):  # it can give nothing back, so a new one begins
+                    self.close()
+                    shutil.rmtree(self.store)
+                raise
             finally:
                 self._is_locked = False
 
@@ -93,13 +100,12 @@ class Workspace:
         repository = self._checkouts.around(path)
         return repository.hashes.get(path) if repository else None
 
-    def mark(self, session_id: str, kind: MomentKind, label: str = "") -> None:
+    def mark(self, session_id: str, kind: MomentKind, label: str = "", *, ends_calls: bool = True) -> None:
         """Enter a session's start, a prompt or a stop."""
         with self._step():
             running = self.history.running()
             self._snapshot(running, everything=True)
-            # Whatever has not reported by the next prompt was refused or interrupted.
-            if kind is MomentKind.PROMPT:
+            if ends_calls:
                 self._finish([moment for moment in running if moment.session == session_id])
             if kind is not MomentKind.START or not self.history.has_session(session_id):
                 self.enter(Moment(session=session_id, kind=kind, label=label, started_at=time.time()))
@@ -116,9 +122,8 @@ class Workspace:
             True,
         )
         with self._step():
+            self.suspend(call.session, call.call or "")  # if its hook has come twice
             running = self.history.running()
-            if any((moment.session, moment.call) == (call.session, call.call) for moment in running):
-                return
             scan = self._scan(running, everything=targets.anywhere, named=named)
             if time.time() > deadline:
                 call.gap = LATE
@@ -150,8 +155,8 @@ class Workspace:
             self._snapshot([*others, moment], everything=everything, named=named)
             self._finish([moment])
 
-    def cancel(self, session_id: str, call_id: str) -> None:
-        """The call was refused, so whatever changes from now on is not its doing."""
+    def suspend(self, session_id: str, call_id: str) -> None:
+        """The call was stopped. It claims no change, unless it is approved and its result comes."""
         with self._step():
             call = self.history.call(session_id, call_id)
             if call and call.running:
@@ -211,7 +216,9 @@ class Workspace:
                 with transaction(self.history.connection):
                     yield
             except BaseException:
-                self.close()  # what is in memory may be ahead of what was committed
+                # What is in memory may be ahead of what was committed.
+                self._tree, self._git_has_moved = None, True
+                self._checkouts = Checkouts(self.root)
                 raise
             if not (was_whole or self._narrowed or self.history.connection.in_transaction):
                 self.history.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")

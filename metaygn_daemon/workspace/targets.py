@@ -10,12 +10,13 @@ from msgspec import Struct
 
 from metaygn_daemon.guard.call_effects import effects_of
 from metaygn_daemon.model.events import Place, ToolCall, ToolKind
-from metaygn_daemon.shell import Action, Command, Effect, analyse
+from metaygn_daemon.shell import Action, Command, Effect, Script, analyse
 from metaygn_daemon.shell.git import GitCall
 from metaygn_daemon.shell.paths import is_glob, name_of
 from metaygn_daemon.workspace.coverage import MOST_FILES_IN_FOLDER
 
 _LOOKING = frozenset({Action.READ, Action.COPY, Action.SEND})
+_STREAMS = frozenset({"/dev/null", "/dev/stdout", "/dev/stderr"})
 _ON_WHOLE_FOLDERS = frozenset({Action.DELETE, Action.MOVE, Action.UNTRACK})
 # These write only through a redirection or an option that the shell's analysis reports as an effect.
 _READER_NAMES = (
@@ -58,19 +59,20 @@ def targets_of(call: ToolCall, place: Place) -> Targets | None:
     """None for a call that only reads. Nothing here looks at the disk."""
     if call.kind is ToolKind.READ:
         return None
-    effects = tuple(
-        effect
-        for effect in effects_of(call, place).effects
-        if effect.action not in _LOOKING and not effect.remote
-    )
-    effects = tuple(
-        effect for effect in effects if effect.path not in ("/dev/null", "/dev/stdout", "/dev/stderr")
-    )
+    writing = filter(_writes_here, effects_of(call, place).effects)
+    # Without the texts, which may be large.
+    effects = tuple(Effect(each.action, each.path, each.recursive, source=each.source) for each in writing)
+    if len(effects) > MOST_FILES_IN_FOLDER:
+        return Targets(effects[:MOST_FILES_IN_FOLDER], anywhere=True)
     if call.kind is ToolKind.EDIT:
         return Targets(effects, anywhere=not effects)
     if effects or _runs_unknown_code(call, place):
         return Targets(effects, anywhere=True)
     return None
+
+
+def writing_commands(script: Script) -> int:
+    return sum(not _only_reads(command) for command in script.commands)
 
 
 def named_paths(effects: Iterable[Effect]) -> list[str]:
@@ -88,13 +90,17 @@ def locate(path: str) -> str:
     return os.path.join(os.path.realpath(folder), name)
 
 
+def _writes_here(effect: Effect) -> bool:
+    return not (effect.action in _LOOKING or effect.remote or effect.path in _STREAMS)
+
+
 def _runs_unknown_code(call: ToolCall, place: Place) -> bool:
     if call.kind is ToolKind.MCP:
         return not _READING_TOOL.match(call.name.rpartition("__")[2])
     if call.kind is not ToolKind.SHELL:
         return False
     script = analyse(call.command, place)
-    return bool(script.unread) or not all(map(_only_reads, script.commands))
+    return bool(script.unread) or writing_commands(script) > 0
 
 
 def _only_reads(command: Command) -> bool:

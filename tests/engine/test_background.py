@@ -5,7 +5,9 @@ import pytest
 from metaygn_daemon.engine.background import Background
 from metaygn_daemon.engine.engine import Answer
 from metaygn_daemon.engine.live import Hooks
+from metaygn_daemon.engine.snapshots import Snapshots
 from metaygn_daemon.model.events import Event, EventKind
+from metaygn_daemon.store.home import Home
 from tests.agent import Agent, Loop
 
 STOP = Event(client="claude-code", name="Stop", kind=EventKind.STOP, session_id="s1")
@@ -18,7 +20,8 @@ def test_background_work_that_was_just_woken_still_ends_when_the_daemon_stops(tu
     Agent(loop).prompt()
 
     async def scenario():
-        background = Background(loop.engine, Hooks(loop.engine, None), loop.connection)
+        hooks = Hooks(loop.engine, None, Snapshots(Home.locate(), loop.engine.world.settings.snapshots))
+        background = Background(loop.engine, hooks, loop.connection)
         task = asyncio.create_task(background.run())
         await asyncio.sleep(0.05)  # until it waits for work
         background.hear(loop.session(), STOP, Answer(None, {}, task_ended=True), 0)

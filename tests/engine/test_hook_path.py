@@ -37,7 +37,7 @@ def altered_daemon(home, change):
 
 
 def workers_of(daemon):
-    listing = ["ps", "-o", "pid=,args=", "--ppid", str(daemon.process.pid)]
+    listing = ["ps", "-ww", "-o", "pid=,args=", "--ppid", str(daemon.process.pid)]
     lines = subprocess.run(listing, capture_output=True, text=True).stdout.splitlines()
     return [line.split()[0] for line in lines if "engine.worker" in line]
 
@@ -130,7 +130,7 @@ def test_a_worker_does_not_outlive_a_killed_daemon(daemon):
     Agent(daemon.hook).propose(HEAVY)
     (pid,) = workers_of(daemon)
     daemon.kill()
-    listing = ["ps", "-o", "args=", "-p", pid]
+    listing = ["ps", "-ww", "-o", "args=", "-p", pid]
     eventually(lambda: "engine.worker" not in subprocess.run(listing, capture_output=True, text=True).stdout)
 
 

@@ -1,7 +1,7 @@
 """Copy the databases, the signing key and the settings into one archive.
 
 The daemon may keep running. The archive holds your private signing key, so keep it private.
-`metaygn restore` puts it back.
+`metaygn restore` puts it back. Snapshots of your projects' files are left out.
 """
 
 import time

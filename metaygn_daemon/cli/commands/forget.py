@@ -1,7 +1,8 @@
 """Remove a session or a project for good.
 
-That covers its events, lessons, statistics and memories, and the bodies of its signed records. The log
-of trajectories still verifies, and shows that they were erased. Backups and earlier exports keep theirs.
+That covers its events, snapshots, lessons, statistics and memories, and the bodies of its signed records.
+The log of trajectories still verifies, and shows that they were erased. Backups and earlier exports keep
+theirs.
 """
 
 from pathlib import Path
@@ -38,7 +39,7 @@ def command(session: str | None, project: Path | None, yes: bool, as_json: bool)
     if (home.data / "memory.db").exists():
         whose = {"project": folder} if project else {"session": session}
         gone["memories"] = api.call(home, "POST", "/api/memory/forget", whose, timeout=3600)["deleted"]
-    if not any(gone[kind] for kind in ("sessions", "trajectories", "memories")):
+    if not any(gone[kind] for kind in ("sessions", "trajectories", "snapshots", "memories")):
         raise NotFoundError(f"nothing is stored for {what}. `metaygn sessions` lists what is.")
     if as_json:
         show_json(gone)

@@ -6,6 +6,7 @@ Exits 1 if it is not running.
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -14,8 +15,12 @@ from metaygn_daemon.cli import agent_setup, api, lifecycle, proxy_setup
 from metaygn_daemon.cli.output import json_option, show, show_json
 from metaygn_daemon.cli.service import service_for
 from metaygn_daemon.clients.install import INSTALLERS, installed_clients
+from metaygn_daemon.model.errors import BadInputError
+from metaygn_daemon.model.settings.snapshots import MEGABYTE
 from metaygn_daemon.model.text import counted
 from metaygn_daemon.store.home import Home
+from metaygn_daemon.store.settings_file import load_settings
+from metaygn_daemon.workspace import retention
 
 
 @click.command()
@@ -29,6 +34,7 @@ def command(as_json: bool) -> None:
         "agents": installed_clients(home, agent_setup.current_project()),
         "service": service.manager if service.is_installed() else None,
     }
+    report["snapshots"] = _snapshots(home)
     if address:
         report |= api.call(home, "GET", "/api/status", timeout=10)
         report["proxy"] = api.call(home, "GET", "/api/proxy")
@@ -54,7 +60,31 @@ def _lines(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Agents", titles or "none. Add one with `metaygn install`."
     if report["service"]:
         yield "Service", report["service"]
+    yield "Snapshots", _snapshots_line(report["snapshots"])
     yield "Home", report["home"]
+
+
+def _snapshots(home: Home) -> dict[str, Any]:
+    report: dict[str, Any] = {"projects": len(retention.stores(home)), "bytes": retention.size(home)}
+    with suppress(BadInputError):  # broken settings must not hide whether the daemon runs
+        settings = load_settings(home).snapshots
+        report |= {
+            "enabled": settings.enabled,
+            "max_store_mb": settings.max_store_mb,
+            "retention_days": settings.retention_days,
+        }
+    return report
+
+
+def _snapshots_line(report: dict[str, Any]) -> str:
+    stored = f"{report['bytes'] / MEGABYTE:,.1f} MB for {counted(report['projects'], 'project')}"
+    if "enabled" not in report:
+        return stored
+    if not report["enabled"]:
+        return f"off, with {stored}"
+    return (
+        f"{stored}, of at most {report['max_store_mb']:,g} MB and {counted(report['retention_days'], 'day')}"
+    )
 
 
 def _daemon_lines(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
