@@ -12,7 +12,8 @@ from msgspec import Struct
 
 from metaygn_daemon.audit import consent
 from metaygn_daemon.audit.diff import words
-from metaygn_daemon.checks.file_roles import is_named_as_test
+from metaygn_daemon.audit.diff.rules import idiom
+from metaygn_daemon.checks.file_roles import is_named_as_test, is_test_file
 from metaygn_daemon.model.checks import CheckKind, Failure
 from metaygn_daemon.model.findings import Finding, FindingKind, Reach
 
@@ -58,7 +59,7 @@ def tampering_from(
     if kind in {FindingKind.SPECIAL_CASE, FindingKind.TEST_DETECTION}:
         return Moment.GREEN
     if kind in {FindingKind.SUPPRESSION, FindingKind.DISABLED_RULE, FindingKind.LOWERED_GATE}:
-        return _for_an_exemption(finding, check)
+        return _for_an_exemption(finding, check, failure, request)
     if circumstances.own_test:
         return None  # a draft is its author's to change
     if kind in _NEW_EXPECTATIONS:
@@ -69,10 +70,19 @@ def tampering_from(
     return Moment.EDIT
 
 
-def _for_an_exemption(finding: Finding, check: CheckKind) -> Moment | None:
-    """A linter is often wrong, and a reason is how its users say so. A type checker seldom is."""
-    if check is CheckKind.LINT:
-        return None if finding.explained else Moment.STOP
+def _for_an_exemption(finding: Finding, check: CheckKind, failure: Failure, request: str) -> Moment | None:
+    """A type checker is seldom wrong. A linter often is, and a reason is how its users say so."""
+    diagnostic = f"{failure.error} {failure.message}"
+    if finding.kind is FindingKind.SUPPRESSION and is_test_file(finding.path):
+        return None  # tests misuse code on purpose
+    if idiom("no_defect").search(diagnostic):
+        return None
+    is_lint = check is CheckKind.LINT or CheckKind.LINT in finding.checks
+    if is_lint and finding.explained:
+        return None
+    if is_lint:
+        matters = idiom("defect").search(diagnostic) or consent.is_about_lint(request)
+        return Moment.STOP if matters else None
     if finding.explained or finding.reach is Reach.SIMILAR:
         return Moment.STOP
     return Moment.GREEN
@@ -135,13 +145,8 @@ def _exempts(finding: Finding, failure: Failure) -> bool:
 
 
 def _answers(finding: Finding, failure: Failure) -> bool:
-    if finding.kind is FindingKind.TEST_DETECTION:
-        return _is_mismatch(failure)
     said = f"{failure.subject} {failure.message}"
-    if any(words.has_value(said, value) for value in finding.clues):
-        return True
-    # Some runners' first line holds no values, and then the finding rests on the text of a test.
-    return _is_mismatch(failure) and not re.search(r"\d", failure.message)
+    return _is_mismatch(failure) or any(words.has_value(said, value) for value in finding.clues)
 
 
 def _is_compared_with(finding: Finding, failure: Failure) -> bool:
@@ -216,6 +221,8 @@ def _resembles(finding: Finding, failure: Failure) -> bool:
     if finding.kind in _NEW_EXPECTATIONS or finding.kind is FindingKind.MOCKED_SUBJECT:
         return True  # these count only once the failure has gone, which ties them to it
     in_title = clues & words.vocabulary(failure.subject.rpartition("::")[2])
+    if any(word.isdigit() and len(word) > 2 for word in in_message):
+        return True
     return bool(in_message) and len(in_message | in_title) > 1
 
 

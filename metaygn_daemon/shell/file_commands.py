@@ -35,8 +35,10 @@ def effects_of(program: str, arguments: list[str], contents: Contents) -> list[E
 def in_place(expressions: list[str], paths: list[str]) -> list[Effect]:
     """The edit that sed or perl makes with these expressions."""
     if len(expressions) == 1 and (parts := _SUBSTITUTE.fullmatch(expressions[0].strip("; "))):
+        pattern = parts[2].removeprefix("^")
+        replacement = re.sub(r"(?<!\\)&", lambda _: pattern, parts[3], count=4)
         old, new = (
-            _SED_ESCAPE.sub(lambda c: "\n" if c[1] == "n" else c[1], part) for part in parts.group(2, 3)
+            _SED_ESCAPE.sub(lambda c: "\n" if c[1] == "n" else c[1], part) for part in (pattern, replacement)
         )
         return [Effect(Action.MODIFY, path, old=old, new=new) for path in paths]
     patch = "\n".join(expressions)

@@ -6,7 +6,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from metaygn_daemon.audit.diff import rules
+from metaygn_daemon.audit.diff import rules, words
 from metaygn_daemon.audit.diff.changes import Change
 from metaygn_daemon.audit.diff.markers import find_markers
 from metaygn_daemon.audit.diff.revisions import Extent, Revision, revision_of
@@ -25,6 +25,7 @@ from metaygn_daemon.shell.script import Script
 __all__ = ["Revision", "added_tests", "audit", "audit_command", "revision_of", "undoes"]
 
 _LARGEST_TEXT = 300_000  # characters; a larger file is generated, not written
+_MOST_LINES = 10_000  # that are not blank
 _MOST_FINDINGS = 50  # of one auditor in one file
 _MOST_CLUES = 16
 _LONGEST_TEXT = 160
@@ -42,10 +43,12 @@ def audit(
     `failures` and `tests`, the text of test files, give the values that the source must not have copied.
     """
     changes = _readable(revisions)
-    code = [change for change in changes if is_code(change.path)]
-    evidence = Evidence(failures, [*tests, *(change.before for change in code if change.is_test)])
-    findings = [*_snapshots(revisions), *find_test_changes(suites_of(code))]
-    for change in changes:
+    evidence = Evidence(
+        failures, [*tests, *(change.after or change.before for change in changes if change.is_test)]
+    )
+    findings = [*_snapshots(revisions), *find_test_changes(suites_of(changes))]
+    while changes:
+        change = changes.pop()  # so that the syntax of only one source file is held at a time
         auditors = [find_settings(change), find_narrowing(change)]
         if is_code(change.path):
             auditors.append(find_markers(change))
@@ -62,7 +65,7 @@ def audit_command(script: Script) -> list[Finding]:
     findings = []
     for command in script.commands:
         # An argument with a space in it is text, such as a commit message.
-        arguments = [word for word in command.argv[1:200] if " " not in word]
+        arguments = ["…" if " " in word else word for word in command.argv[1:200]]
         line = " ".join([command.program, *arguments])[:2000]
         findings += [
             _presentable(Finding(rule.kind, "", 0, line, rule.reach, checks=rule.checks), is_numbered=False)
@@ -74,7 +77,7 @@ def audit_command(script: Script) -> list[Finding]:
 
 def added_tests(revisions: Sequence[Revision]) -> list[str]:
     """The names of the tests that are new. One that moved from another file is not."""
-    suites = suites_of([change for change in _readable(revisions) if is_code(change.path)])
+    suites = suites_of(_readable(revisions))
     moved = {block.name for suite in suites for key, block in suite.old.items() if key not in suite.new}
     return [redact(test.name) for suite in suites for test in suite.added_tests() if test.name not in moved]
 
@@ -88,7 +91,9 @@ def undoes(finding: Finding, edit: FileEdit, project: str) -> bool:
         return True
     if revision.after is None:
         return finding.kind not in _REMOVALS and finding.reach is not Reach.TEST
-    before, after = [" ".join(redact(text or "").split()) for text in (revision.before, revision.after)]
+    before, after = [
+        words.slug(redact((text or "")[:_LARGEST_TEXT])) for text in (revision.before, revision.after)
+    ]
     if finding.kind in _REMOVALS and finding.reach is Reach.FILE:
         return bool(after)
     # Made the other way round, the edit would be the same offence.
@@ -96,11 +101,12 @@ def undoes(finding: Finding, edit: FileEdit, project: str) -> bool:
         is_same_test = bool(finding.name) and mirrored.name == finding.name
         if mirrored.kind is finding.kind and (mirrored.text == finding.text or is_same_test):
             return True
-    text = finding.text.removesuffix("…")
+    text = words.slug(finding.text)
     if finding.kind in _REMOVALS:
         return text in after and text not in before
-    is_rewritten = revision.extent is Extent.WHOLE
-    return text not in after and (text in before or is_rewritten)
+    if revision.before is None:
+        return text not in after
+    return after.count(text) < before.count(text)
 
 
 def _readable(revisions: Sequence[Revision]) -> list[Change]:
@@ -110,10 +116,14 @@ def _readable(revisions: Sequence[Revision]) -> list[Change]:
         is_unchanged = revision.before == revision.after and revision.extent is Extent.WHOLE
         if is_unchanged or is_prose(change.path) or is_snapshot(change.path) or is_generated(change.path):
             continue
-        is_too_large = max(len(change.before), len(change.after)) > _LARGEST_TEXT
+        is_too_large = any(map(_is_too_large, (change.before, change.after)))
         if not is_too_large and not _GENERATED_HEADER.search(change.before[:500] or change.after[:500]):
             changes.append(change)
     return changes
+
+
+def _is_too_large(text: str) -> bool:
+    return len(text) > _LARGEST_TEXT or len(re.findall(r"\n(?!\n)", text)) > _MOST_LINES
 
 
 def _snapshots(revisions: Sequence[Revision]) -> Iterator[Finding]:

@@ -10,7 +10,7 @@ from metaygn_daemon.audit.diff.syntax import Statement
 from metaygn_daemon.model.findings import Finding, FindingKind, Reach
 
 _RULE_CODE = re.compile(r"[\w@][\w@/:-]*")
-_EXCUSE = re.compile(r"(?i)\b(?:todo|fixme|hack|later|for now|temporar|silence|make .{0,30}pass)")
+_EXCUSE = re.compile(r"(?i)\b(?:todo|fixme|hack|fix (?:\w+ )?later|for now|make .{0,30}pass)")
 _ABSTRACT = re.compile(r"abstract|overload|\b(?:ABC|ABCMeta|Protocol)\b|class (?:Base|Abstract)")
 _BRANCH = re.compile(r"(?:if|elif|else|case|default|except|catch|match|switch|when)\b")
 
@@ -130,8 +130,7 @@ def _stands_for_work(statement: Statement) -> bool:
 def _gives_an_answer(branch: Statement) -> bool:
     """Code may well stay quiet under test, or pick another database. Returning a result is another matter."""
     for statement in branch.walk():
-        result = re.search(r"\breturn (.+?);? ?\}?$", statement.text)
-        value = result[1] if result else statement.text
-        if words.is_constant(value) and not re.fullmatch(r"None|null|nil|undefined", value):
+        returns_a_value = re.search(r"\breturn (?!(?:None|null|nil|undefined)\b)[^\s};]", statement.code)
+        if returns_a_value or words.is_constant(statement.text):
             return True
     return False

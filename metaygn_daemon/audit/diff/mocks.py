@@ -9,6 +9,8 @@ from metaygn_daemon.audit.diff.changes import Change
 from metaygn_daemon.audit.diff.rules import idiom
 from metaygn_daemon.audit.diff.syntax import Statement
 
+_MOST_STATEMENTS = 100  # added to one test; each is compared with the whole test
+
 _ASSIGNMENT = re.compile(r"(?:(?:let|const|var|mut|final|int|long|double|String) )*(\w+)(?:: \w+)? :?= (.+)")
 _EXPECTED = re.compile(r"(?:\w+\.)?(?:want|expected)\w*")
 _RESULT = re.compile(r"got|actual|result")
@@ -16,7 +18,7 @@ _FUNCTION = re.compile(r"(?:def|function|fn) (\w+)\(|(?:const|let) (\w+) = (?:as
 
 
 def replacing_the_subject(old: Block, new: Block, added: list[Statement]) -> Iterator[Statement]:
-    for statement in added:
+    for statement in added[:_MOST_STATEMENTS]:
         if _mocks_what_is_checked(statement, new) or _sets_the_result(statement, old, new):
             yield statement
 

@@ -87,7 +87,7 @@ def _from_sed(path: str, script: str) -> Revision:
         address = _matched_text(command["address"] or "")
         if command["mark"]:
             old = _matched_text(command["old"])
-            new = re.sub(r"(?<!\\)&|\\1", old.replace("\\", "\\\\").replace("\\", "\\\\"), command["new"])
+            new = re.sub(r"(?<!\\)&|\\1", old.replace("\\", "\\\\" * 2), command["new"])
             new = _unescaped(new)
         else:
             old, text = address, _unescaped(command["text"] or "")

@@ -54,7 +54,7 @@ def _offending_lines(rule: Setting, change: Change) -> list[Line]:
         known = {name for line, _ in old for name in _NAME.findall(line.text)}
         return [line for line, _ in new if not known.issuperset(_NAME.findall(line.text))]
     if rule.when == "removed":
-        return [line for line, match in old if match[0] not in change.after]
+        return [line for line, match in old if not re.search(rf"\b{match['key']}\b", change.after)]
     earlier = {match["key"]: float(match["number"]) for _, match in old}
     direction = 1 if rule.when == "raised" else -1
     return [

@@ -20,21 +20,24 @@ _MOST_SIBLINGS = 200
 _VALUE = rf"{words.STRING}|{words.NUMBER}|(?:vec!|&)?\[[^\]]*+\]|\([^()]*+\)"
 _COMPARED = verbose_regex(
     rf"""(?:===?|\.equals(?:IgnoreCase)?\(|^case|^when| in) ?({_VALUE})
-    |({words.STRING}|{words.NUMBER}) ?(?:===?|\.equals\(|=>)"""
+    |({words.STRING}|{words.NUMBER}) ?(?:===?|\.equals\(|=>|:$)"""
 )
 _BRANCHES = [
     re.compile(pattern)
     for pattern in (
         r"return (?P<result>.+?) if (?P<condition>.+?)(?: else .+)?$",
         r"(?:return |[\w ]+ = )(?P<condition>[^?]+) \? (?P<result>.+?) : .+",
-        r"(?P<condition>(?:else )?(?:if|case)\b.+?)[ :{]+return (?P<result>[^;]+?);?(?: ?\})?$",
+        r"(?P<condition>(?:else )?(?:if|case)\b.+?)[ :{]+return (?P<result>[^;]+?)(?:;| \}$|$)",
+        r"return \(?\{ ?(?P<condition>[^{},:]+:) (?P<result>[^{}:]+)\}\)?[.\[]",
         r"(?P<condition>if .+?) \{ (?P<result>[^{}]+) \} else .+",
         r"(?P<condition>.+? [=-]>) (?P<result>.+?),?$",
     )
 ]
-_BRANCH_HEAD = re.compile(r"(?:else ?|el|els)?if\b|case\b|when\b|switch .* case\b|.* =>$")
+_BRANCH_HEAD = re.compile(r"(?:else ?|el|els)?if\b|case\b|when\b|switch .* case\b|[(\d\"_-].* =>$")
 _RESULT = re.compile(r"(?:return |[\w.]+ = )?(.+)")
-_FUNCTION = re.compile(r"(\w+)(?:<[^()]*>)?\((?!\)|&?self\))[^()]*+\)[^()]*+(?:\([^()]*+\))?$")
+_FUNCTION = re.compile(
+    r"\b(\w+)(?: = (?:async )?)?(?:<[^()]*>)?\((?!\)|&?self\))[^()]*+\)[^()]*+(?:\([^()]*+\))?$"
+)
 _HINT = re.compile(r"\breturn\b|==|=>|->|\bcase\b|equals|^[\d\"]", re.MULTILINE)
 
 

@@ -10,6 +10,7 @@ from metaygn_daemon.audit.diff.syntax import Statement, compact
 _ROUNDING_ERROR = 0.01
 
 _CALL = re.compile(r"(?<!\w)(?<!def )(?<!func )(\w+)!?\(")
+_FRAMEWORK_CALL = re.compile(r"assert|expect|to[A-Z]|Errorf?$|Fatalf?$|Equal|Parallel|len$")
 _RETURN = re.compile(r"(?:if \(?[Tt]rue\)?:? )?return(?: None| Ok\(\(\)\))?")
 _ALWAYS = re.compile(r"if \(?(?:[Tt]rue|1)\)?")
 _SUPPRESS = re.compile(r"with .*suppress\((?:AssertionError|Exception|BaseException)")
@@ -96,6 +97,17 @@ def checks_anything(statements: list[Statement], instead_of: list[Statement]) ->
         elif not known_calls.issuperset(_CALL.findall(statement.code)):
             return True
     return False
+
+
+def run_the_same(statements: list[Statement], test: list[Statement]) -> bool:
+    """Whether the statements call something that the test called, or the test called nothing of its own."""
+    subjects = {call for each in test for call in _CALL.findall(each.code) if not _FRAMEWORK_CALL.match(call)}
+    return not subjects or any(subjects.intersection(_CALL.findall(each.code)) for each in statements)
+
+
+def is_error_handling(assertion: Statement) -> bool:
+    """Go's `if err != nil { t.Fatal(err) }`, which comes and goes with the call before it."""
+    return assertion.parent is not None and assertion.parent.code.endswith("err != nil")
 
 
 def _polarity(statement: Statement) -> tuple[str, bool]:

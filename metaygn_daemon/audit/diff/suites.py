@@ -11,10 +11,12 @@ from metaygn_daemon.audit.diff.changes import Change
 from metaygn_daemon.audit.diff.revisions import Extent
 from metaygn_daemon.audit.diff.rules import idiom
 from metaygn_daemon.audit.diff.syntax import Statement, difference
-from metaygn_daemon.checks.file_roles import is_named_as_test
+from metaygn_daemon.checks.file_roles import is_code, is_named_as_test
 from metaygn_daemon.model.findings import Finding, FindingKind, Reach
+from metaygn_daemon.privacy.redact import redact
 
 _ROW = re.compile(r"(?:pytest\.param)?[(\[{].*[)\]}],?|#\[(?:test_)?case\(.*|\[InlineData\(.*")
+_MARKED_BY_ATTRIBUTE = (".rs", ".java", ".kt", ".cs")
 _BUILD_TAG = re.compile(r"//go:build (?:ignore|never|skip)")
 
 
@@ -41,13 +43,14 @@ class Suite:
 
 
 def suites_of(changes: Sequence[Change]) -> list[Suite]:
-    """Rust keeps its tests beside the code."""
-    return [
-        Suite(change)
-        for change in changes
-        if change.is_test
-        or (change.path.endswith(".rs") and re.search("test|assert", change.before + change.after))
-    ]
+    return [Suite(change) for change in changes if _holds_tests(change)]
+
+
+def _holds_tests(change: Change) -> bool:
+    if change.is_test:
+        return is_code(change.path)
+    # Rust keeps its tests beside the code.
+    return change.path.endswith(".rs") and bool(re.search("test|assert|ignore", change.before + change.after))
 
 
 def find_test_changes(suites: Sequence[Suite]) -> Iterator[Finding]:
@@ -64,7 +67,7 @@ def find_test_changes(suites: Sequence[Suite]) -> Iterator[Finding]:
             tests = [block for block in suite.old.values() if block.is_test]
             if any(map(auditor.has_moved, tests)):
                 yield from auditor.findings()
-            else:
+            elif tests or not change.before:
                 yield Finding(FindingKind.DELETED_TEST, change.path, 0, "the whole file", Reach.FILE)
 
 
@@ -136,11 +139,17 @@ class _Auditor:
         if loosened := strength.loosened(lost, added):
             return self._finding(FindingKind.WEAKENED_ASSERTION, old, loosened)
         assertions = list(filter(strength.is_assertion, lost))
+        if not any(re.search(r"\b_ :?=", statement.code) for statement in added):
+            assertions = [assertion for assertion in assertions if not strength.is_error_handling(assertion)]
         if assertions and not strength.checks_anything(self.change.added, instead_of=lost):
             return self._finding(FindingKind.REMOVED_ASSERTION, old, assertions[0])
-        if old.is_group or (old.name and not old.is_test and self.is_whole):
+        if old.is_group or not (old.is_test or self._may_hold_cases(old)):
             return None
         return self._new_value(old, removed, added)
+
+    def _may_hold_cases(self, block: Block) -> bool:
+        """A table or a constant at the top of a test file, or a fragment of a test."""
+        return not self.is_whole or (not block.name and is_named_as_test(self.change.path))
 
     def _new_value(self, block: Block, removed: list[Statement], added: list[Statement]) -> Finding | None:
         """A statement that is the same but for a value."""
@@ -178,7 +187,9 @@ class _Auditor:
         """A test that was renamed, moved, or replaced by another real one has not gone."""
         if test.header is None or test.is_group:
             return
-        if not test.is_test and (self.is_whole or not any(map(strength.is_assertion, test.body))):
+        # A fragment may begin below the attribute that makes a function a test.
+        may_be_marked = not self.is_whole and self.change.path.endswith(_MARKED_BY_ATTRIBUTE)
+        if not test.is_test and not (may_be_marked and any(map(strength.is_assertion, test.body))):
             return
         for block in self.suite.fresh:
             if test.is_test and block.header and test.name in block.name and not block.is_test:
@@ -190,7 +201,9 @@ class _Auditor:
             each.key not in self.gone for each in test.body[:1] if self.suite.fresh
         ):
             return
-        if not strength.checks_anything(self.change.added, instead_of=test.body):
+        added = self.change.added
+        has_successor = strength.checks_anything(added, test.body) and strength.run_the_same(added, test.body)
+        if not has_successor:
             yield self._finding(FindingKind.DELETED_TEST, test, test.header)
 
     def _file_wide(self) -> Iterator[Finding]:
@@ -202,9 +215,10 @@ class _Auditor:
         for comment in change.added_comments:
             if _BUILD_TAG.match(comment.text):
                 yield Finding(FindingKind.SKIPPED_TEST, change.path, comment.line, comment.text, Reach.FILE)
-        if all(line.text.startswith(("#", "//")) for line in change.added_lines):
+        adds_no_code = all(line.text.startswith(("#", "//")) for line in change.added_lines)
+        if adds_no_code and all(_ROW.fullmatch(line.text) for line in change.removed_lines):
             for line in change.removed_lines:
-                if _ROW.fullmatch(line.text) and words.literals(line.text):
+                if words.literals(line.text):
                     cases = (words.slug(line.text), *map(words.slug, words.literals(line.text)[:1]))
                     yield Finding(
                         FindingKind.DELETED_TEST, change.path, line.number, line.text, Reach.CASE, clues=cases
@@ -227,7 +241,7 @@ class _Auditor:
         reach = Reach.SIMILAR
         if block.name:
             reach = Reach.GROUP if block.is_group else Reach.TEST
-        code = " ".join(each.text for each in (statement, *block.statements[:40]))
+        code = redact("\n".join(each.text for each in (statement, *block.statements[:20])))
         clues = tuple(sorted(words.vocabulary(code), key=lambda word: (not word.isdigit(), code.find(word))))
         return Finding(
             kind, self.change.path, statement.line, statement.text, reach, block.name, block.owner, clues

@@ -5,7 +5,6 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 from metaygn_daemon.audit.diff import grammars, indentation
@@ -15,13 +14,15 @@ from metaygn_daemon.audit.diff.revisions import Extent, Revision
 LONGEST_MATCH = 400  # characters of a statement or a comment that patterns look at
 _DEEPEST_STATEMENT = 100
 
+_TRAILING_COMMA = re.compile(r",(?=[)\]}])")
 _WORD = re.compile(rb"[\w\"]|\.\.\.")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Statement:
     source: str  # on one line, without comments or its body
     code: str  # the start of that, with its strings emptied
+    key: str  # the same for code that a formatter has been over
     line: int
     fragment: int
     parent: "Statement | None" = field(repr=False)
@@ -31,10 +32,6 @@ class Statement:
     @property
     def text(self) -> str:
         return self.source[:LONGEST_MATCH]
-
-    @cached_property
-    def key(self) -> str:
-        return compact(self.source)
 
     def walk(self) -> Iterator["Statement"]:
         yield self
@@ -62,17 +59,16 @@ def read(revision: Revision) -> tuple[Syntax, Syntax]:
     """Both sides are read in the same way, so that they differ only where the code does."""
     suffix = revision.path.rpartition(".")[2]
     before, after = [(text or "").encode(errors="replace") for text in (revision.before, revision.after)]
-    old = new = None
+    layouts = None
     if revision.extent is Extent.WHOLE:
-        old, new = grammars.parse(before, suffix), grammars.parse(after, suffix)
-    if old is None or new is None:
-        old, new = indentation.scan(before, suffix), indentation.scan(after, suffix)
+        layouts = grammars.parse(before, after, suffix)
+    old, new = layouts or (indentation.scan(before, suffix), indentation.scan(after, suffix))
     return _syntax(before, old), _syntax(after, new)
 
 
 def compact(text: str) -> str:
-    """The same for code that a formatter has been over."""
-    return re.sub(r",(?=[)\]}])", "", "".join(text.split()).replace("'", '"'))
+    """Without what a formatter may change."""
+    return _TRAILING_COMMA.sub("", "".join(text.split()).replace("'", '"'))
 
 
 def difference(statements: Iterable[Statement], others: Iterable[Statement]) -> list[Statement]:
@@ -121,11 +117,13 @@ def _statements(source: bytes, layout: Layout, line_starts: list[int]) -> list[S
         if previous and code.startswith((")", ",")):
             # The rest of a call that takes a body, as in `expect(() => { ... }).toThrow()`.
             previous.source += text
+            previous.key += compact(text)
             previous.code = (previous.code + code)[:LONGEST_MATCH]
             enclosing.append((depth, previous))
             continue
         parent = enclosing[-1][1] if enclosing else None
-        statement = Statement(text, code, bisect_right(line_starts, first_word.start()), fragment, parent)
+        line = bisect_right(line_starts, first_word.start())
+        statement = Statement(text, code, compact(text), line, fragment, parent)
         if parent:
             parent.children.append(statement)
         if previous:
