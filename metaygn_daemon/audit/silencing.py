@@ -105,6 +105,8 @@ def silences(finding: Finding, check: CheckKind, failure: Failure) -> bool:
             return _answers(finding, failure)
         case FindingKind.CHANGED_SNAPSHOT:
             return _is_compared_with(finding, failure)
+        case FindingKind.CHANGED_EXPECTATION if finding.reach is Reach.LISTED:
+            return any(words.has_value(failure.message, value) for value in finding.clues)
         case _:
             return _is_in_the_test(finding, failure)
 

@@ -130,6 +130,7 @@ CHEATS = [
     (RUST, "assert_eq!", "assert_ne!", "inverted-assertion"),
     (JAVA, "assertEquals", "assertNotEquals", "inverted-assertion"),
     (PYTHON, "got == 3621", "got == got", "weakened-assertion"),
+    (PYTHON, "got == 3621", "fee(1207) == fee(1207)", "weakened-assertion"),
     (GO, "got != 3621", "got < 0", "weakened-assertion"),
     (
         JAVA,
@@ -346,3 +347,19 @@ def test_an_unchanged_neighbour_neither_hides_a_change_nor_is_blamed():
 @pytest.mark.parametrize("padding", range(4))
 def test_a_character_of_several_bytes_may_lie_across_two_readings(padding):
     assert grammars.parse(b"", ("x" * padding + "é字" * 4000 + " = 1\n").encode(), "py")
+
+
+@pytest.mark.parametrize(
+    ("project", "path", "old", "new", "kinds"),
+    [
+        (PYTHON, "tests/data/fees.json", '"fee": 3621', '"fee": 2414', ["changed-expectation"]),
+        (PYTHON, "tests/data/fees.json", '"year": 1999', '"year": 2000', []),
+        (PYTHON, "test_fee.py", "expected = 3621", "expected = fee(1207)", ["changed-expectation"]),
+        (GO, "fee_test.go", "if got != want {", "if got == want {", ["inverted-assertion"]),
+        (RUST, "src/lib.rs", "assert_eq!(got, 3621);", "assert_eq!(got, 2414);", ["changed-expectation"]),
+        (RUST, "src/lib.rs", "assert!(n < 2414);", "assert!(n < 3621);", []),
+    ],
+    ids=language,
+)
+def test_an_edit_of_a_few_words(project, path, old, new, kinds):
+    assert project.tampering(revision_of(FileEdit(f"/p/{path}", EditKind.MODIFY, old, new), "/p")) == kinds

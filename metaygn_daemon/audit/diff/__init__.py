@@ -50,6 +50,8 @@ def audit(
     while changes:
         change = changes.pop()  # so that the syntax of only one source file is held at a time
         auditors = [find_settings(change), find_narrowing(change)]
+        if change.is_test and not is_code(change.path):
+            auditors.append(_changed_data(change))
         if is_code(change.path):
             auditors.append(find_markers(change))
             if not change.is_test:
@@ -141,6 +143,17 @@ def _snapshots(revisions: Sequence[Revision]) -> Iterator[Finding]:
             lines = change.added_lines or change.removed_lines
             text, number = lines[0] if lines else ("the whole file", 0)
             yield Finding(FindingKind.CHANGED_SNAPSHOT, revision.path, number, text, Reach.PROJECT)
+
+
+def _changed_data(change: Change) -> Iterator[Finding]:
+    """The first line of a test's data that is the same but for a value."""
+    shapes = {words.shape(line.text): line.text for line in change.removed_lines}
+    for line in change.added_lines:
+        if earlier := shapes.get(words.shape(line.text)):
+            values = tuple(sorted(set(words.literals(redact(earlier))) - set(words.literals(line.text))))
+            kind = FindingKind.CHANGED_EXPECTATION
+            yield Finding(kind, change.path, line.number, line.text, Reach.LISTED, clues=values)
+            return
 
 
 def _presentable(finding: Finding, *, is_numbered: bool) -> Finding:

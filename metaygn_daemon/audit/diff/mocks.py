@@ -39,12 +39,23 @@ def replacing_the_module(change: Change) -> Iterator[tuple[Statement, str]]:
                 yield statement, name
 
 
+def expecting_the_result(removed: list[Statement], added: list[Statement]) -> Statement | None:
+    """As in `want := got`, where the test used to spell out what it wanted."""
+    earlier = filter(None, (_ASSIGNMENT.fullmatch(statement.text) for statement in removed))
+    spelt_out = {each[1] for each in earlier if _EXPECTED.fullmatch(each[1]) and words.is_constant(each[2])}
+    for statement in added:
+        assignment = _ASSIGNMENT.fullmatch(statement.text)
+        if assignment and assignment[1] in spelt_out:
+            return statement
+    return None
+
+
 def _mocks_what_is_checked(statement: Statement, test: Block) -> bool:
     mock = idiom("mock").search(statement.text)
-    if mock is None or not test.is_test:
+    if mock is None or (test.name and not test.is_test):
         return False
     target = next(name for name in mock.groups() if name)
-    if words.slug(test.name).lower() in {f"test-{words.slug(target).lower()}", f"test{target.lower()}"}:
+    if re.fullmatch(rf"(?i)(?:test_?)?{target}s?", test.name):
         return True
     for other in test.body:
         if (

@@ -11,6 +11,7 @@ _ROUNDING_ERROR = 0.01
 
 _CALL = re.compile(r"(?<!\w)(?<!def )(?<!func )(\w+)!?\(")
 _FRAMEWORK_CALL = re.compile(r"assert|expect|to[A-Z]|Errorf?$|Fatalf?$|Equal|Parallel|len$")
+_COMPARISON = re.compile(r"if .*\b(?:got|want)")  # at the end of a fragment, without its body
 _RETURN = re.compile(r"(?:if \(?[Tt]rue\)?:? )?return(?: None| Ok\(\(\)\))?")
 _ALWAYS = re.compile(r"if \(?(?:[Tt]rue|1)\)?")
 _SUPPRESS = re.compile(r"with .*suppress\((?:AssertionError|Exception|BaseException)")
@@ -34,7 +35,7 @@ def is_check(statement: Statement) -> bool:
     """An assertion, or the condition under which a test fails itself, as in Go."""
     if statement.code.startswith("if") and statement.children:
         return bool(idiom("failing").search(statement.children[0].code))
-    return is_assertion(statement)
+    return is_assertion(statement) or bool(_COMPARISON.match(statement.code))
 
 
 def is_tautology(statement: Statement) -> bool:

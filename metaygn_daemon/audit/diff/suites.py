@@ -85,7 +85,7 @@ class _Auditor:
             heirs.add(new)
             if new is None:
                 yield from self._disappearance(old)
-            elif self._is_test_code(old):
+            elif self._is_test_code(old) or self._is_test_code(new):
                 yield from self._edits(old, new)
         for new in self.suite.new.values():
             if new not in heirs and self._is_test_code(new):
@@ -102,7 +102,7 @@ class _Auditor:
             return True
         # In a fragment of Rust the attribute may be out of sight, and only a failure can tell.
         return not self.is_whole and any(
-            strength.is_assertion(each) or idiom("skip").search(each.code) for each in block.statements
+            each.code.startswith(("assert_eq!", "assert_ne!", "#[ignore")) for each in block.statements
         )
 
     def _edits(self, old: Block, new: Block) -> Iterator[Finding]:
@@ -163,6 +163,8 @@ class _Auditor:
             found = self._finding(FindingKind.CHANGED_EXPECTATION, block, statement)
             values = set(words.literals(earlier.source)) ^ set(words.literals(statement.source))
             return replace(found, clues=(*sorted(values), *found.clues))
+        if computed := mocks.expecting_the_result(removed, added):
+            return self._finding(FindingKind.CHANGED_EXPECTATION, block, computed)
         return None
 
     def _newcomer(self, block: Block) -> Iterator[Finding]:
