@@ -13,6 +13,8 @@ PACKAGES = {
     "claude": "@anthropic-ai/claude-code@2.1.358",
     "codex": "@openai/codex@0.177.3",
     "gemini": "@google/gemini-cli@0.72.0",
+    "copilot": "@github/copilot@1.0.102",
+    "opencode": "opencode-ai@1.19.5",
 }
 OLDEST_NODE = 20
 

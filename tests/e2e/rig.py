@@ -181,6 +181,30 @@ class Rig:
             npm.client("gemini"), "-p", prompt, *options, "--allowed-tools", "run_shell_command", *args
         )
 
+    def copilot(self, prompt, turns, *, args=(), env=None):
+        self.model.script(turns)
+        variables = {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_AUTO_UPDATE": "false",
+            "COPILOT_PROVIDER_BASE_URL": f"{self.model.url}/v1",
+            "COPILOT_PROVIDER_API_KEY": FAKE_KEY,
+            "COPILOT_MODEL": "scripted",
+        }
+        command = [npm.client("copilot"), "-p", prompt, "--allow-all-tools", *args]
+        return self.run(*command, env=variables | (env or {}))
+
+    def set_up_opencode(self, url=None):
+        """Call this before `install`. `url` is where it finds its model."""
+        settings = _OPENCODE_SETTINGS.replace("@URL@", url or self.model.url).replace("@KEY@", FAKE_KEY)
+        write(self.user_home / ".config/opencode/opencode.json", settings)
+
+    def opencode(self, prompt, turns, *, args=()):
+        self.model.script(turns)
+        extras = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+        variables = {f"OPENCODE_DISABLE_{extra}": "1" for extra in extras}
+        variables |= {"PWD": str(self.project), "npm_config_offline": "true"}
+        return self.run(npm.client("opencode"), "run", *args, prompt, env=variables)
+
     @contextlib.contextmanager
     def _process(self, command, env, **streams):
         variables = {
@@ -230,5 +254,21 @@ _GEMINI_SETTINGS = """\
   "privacy": {"usageStatisticsEnabled": false},
   "telemetry": {"enabled": false},
   "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false}
+}
+"""
+
+_OPENCODE_SETTINGS = """\
+{
+  "$schema": "https://opencode.ai/config.json",
+  // Nothing here may call home.
+  "share": "disabled",
+  "model": "scripted/m",
+  "provider": {
+    "scripted": {
+      "npm": "@ai-sdk/openai-compatible",
+      "options": {"baseURL": "@URL@/v1", "apiKey": "@KEY@"},
+      "models": {"m": {"tool_call": true, "cost": {"input": 100, "output": 100}}}
+    }
+  }
 }
 """

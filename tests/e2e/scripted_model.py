@@ -64,7 +64,12 @@ class ScriptedModel:
         path = request.path.partition("?")[0]
         if path.endswith(("/count_tokens", ":countTokens")):
             return Response(200, {"input_tokens": self.input_tokens, "totalTokens": self.input_tokens})
-        apis = {"/v1/messages": self._anthropic, "/responses": self._openai, "enerateContent": self._google}
+        apis = {
+            "/v1/messages": self._anthropic,
+            "/responses": self._openai,
+            "/chat/completions": self._chat,
+            "enerateContent": self._google,
+        }
         render = next((api for ending, api in apis.items() if path.endswith(ending)), None)
         if not (render and request.body):
             return Response(200 if request.method == "HEAD" else 404, "")
@@ -116,6 +121,31 @@ class ScriptedModel:
             *({"type": "response.output_item.done", "item": item} for item in items),
             {"type": "response.completed", "response": response | {"usage": usage}},
         )
+
+    def _chat(self, request, blocks):
+        """A stream has its usage only for those who ask, as OpenAI's has."""
+        text = "".join(block["text"] for block in blocks if block["type"] == "text")
+        calls = [
+            {"index": index, "id": f"call_{next(self._ids)}", "type": "function", "function": _function(block)}
+            for index, block in enumerate(block for block in blocks if block["type"] == "tool_use")
+        ]
+        message = {"role": "assistant", "content": text or None} | ({"tool_calls": calls} if calls else {})
+        ending = {"index": 0, "finish_reason": "tool_calls" if calls else "stop"}
+        usage = {"prompt_tokens": self.input_tokens, "completion_tokens": 40}
+        usage["total_tokens"] = self.input_tokens + 40
+        answer = {"id": f"chatcmpl-{next(self._ids)}", "created": 1, "model": request.body["model"]}
+        if not request.body.get("stream"):
+            whole = {"object": "chat.completion", "choices": [ending | {"message": message}], "usage": usage}
+            return Response(200, answer | whole)
+        answer["object"] = "chat.completion.chunk"
+        chunks = [
+            answer | {"choices": [{"index": 0, "delta": message, "finish_reason": None}]},
+            answer | {"choices": [ending | {"delta": {}}]},
+        ]
+        if request.body.get("stream_options", {}).get("include_usage"):
+            chunks.append(answer | {"choices": [], "usage": usage})
+        stream = _stream(*chunks)
+        return stream._replace(body=stream.body + "data: [DONE]\n\n")
 
     def _google(self, request, blocks):
         parts = [
@@ -170,7 +200,11 @@ def _openai_item(block, number):
     call = {"call_id": f"call_{number}", "name": block["name"]}
     if "freeform" in block["input"]:  # as in tool("apply_patch", freeform="*** Begin Patch...")
         return call | {"type": "custom_tool_call", "input": block["input"]["freeform"]}
-    return call | {"type": "function_call", "arguments": json.dumps(block["input"])}
+    return call | {"type": "function_call"} | _function(block)
+
+
+def _function(block):
+    return {"name": block["name"], "arguments": json.dumps(block["input"])}
 
 
 def _stream(*events):
