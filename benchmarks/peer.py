@@ -3,7 +3,8 @@
     python benchmarks/peer.py
 
 Needs Node.js and npm. Everything is installed into a scratch home. The commands are a sample of those in
-tests/guard/, which are judged and never run. Exits 1 if http is not 80 times faster at the median.
+tests/guard/, which are judged and never run. Exits 1 unless, at the median, the relay is 12 times faster
+and http 80 times.
 """
 
 import json
@@ -14,19 +15,21 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from benchmarks.serving import Connection
+from metaygn_daemon.clients.install.launchers import find_perl
 from tests.support import free_port
 
 PEER = "cc-safety-net@2.4.5"
-TARGET = 80
+TARGETS = {"MetaYGN, relay": 12, "MetaYGN, http": 80}
 CASES = Path(__file__).parent.parent / "tests" / "guard"
 SAMPLE = {"passes.txt": 180, "stops.txt": 20}
 WARM_UP = ["ls", "git status", "git reset --hard", "rm -rf /", "python -c 'print(1)'"]
+APART = "0.1 s apart"
 BATCH = 20  # the ways take turns, so that a change in the machine's load falls on all of them
 
 
@@ -84,6 +87,14 @@ def daemon(user):
         user.metaygn("stop")
 
 
+def relayer(user, *, perl=True):
+    command = user.installed_hook("script")["command"]
+    if not perl:
+        launcher = user.folder / "data/bin/metaygn-hook"
+        launcher.write_text(launcher.read_text().replace(find_perl(), "/no/perl"))
+    return partial(user.run, command)
+
+
 def poster(hook):
     """On one connection that is kept alive, as Claude Code's is."""
     url, token = urlsplit(hook["url"]), hook["headers"]["Authorization"].removeprefix("Bearer ")
@@ -112,16 +123,20 @@ def timed(send, session, project, command, pause=0.0):
 def measure(folder):
     peer = install_peer(folder / "peer")
     # A daemon for each way, so that none has seen a command before.
-    users = [User(folder / name) for name in ("for-peer", "for-relay", "for-http", "for-idle-http")]
-    with daemon(users[1]), daemon(users[2]), daemon(users[3]):
+    alone, *served = users = [User(folder / f"user-{number}") for number in range(6)]
+    with ExitStack() as daemons:
+        for user in served:
+            daemons.enter_context(daemon(user))
         senders = {
-            PEER: partial(users[0].run, peer),
-            "MetaYGN, relay": partial(users[1].run, users[1].installed_hook("script")["command"]),
-            "MetaYGN, http": poster(users[2].installed_hook("http")),
-            "MetaYGN, http, 0.1 s apart": poster(users[3].installed_hook("http")),
+            PEER: partial(alone.run, peer),
+            "MetaYGN, relay": relayer(served[0]),
+            f"MetaYGN, relay, {APART}": relayer(served[1]),
+            "MetaYGN, relay without Perl": relayer(served[2], perl=False),
+            "MetaYGN, http": poster(served[3].installed_hook("http")),
+            f"MetaYGN, http, {APART}": poster(served[4].installed_hook("http")),
         }
         ways = {
-            name: partial(timed, send, "benchmark", user.project, pause=0.1 * (user is users[3]))
+            name: partial(timed, send, "benchmark", user.project, pause=0.1 * name.endswith(APART))
             for (name, send), user in zip(senders.items(), users, strict=True)
         }
         for name, way in ways.items():
@@ -141,11 +156,11 @@ def main():
         name: statistics.median(results[PEER]) / statistics.median(each) for name, each in results.items()
     }
     print(f"{len(results[PEER])} commands, load average {os.getloadavg()[0]:.1f}")
-    print(f"{'':28}{'p50, ms':>9}{'p95, ms':>9}{'times faster':>14}")
+    print(f"{'':30}{'p50, ms':>9}{'p95, ms':>9}{'times faster':>14}")
     for name, times in results.items():
         p50, p95 = statistics.median(times), statistics.quantiles(times, n=20)[18]
-        print(f"{name:28}{p50:9.2f}{p95:9.2f}{faster[name]:14.1f}")
-    sys.exit(faster["MetaYGN, http"] < TARGET)
+        print(f"{name:30}{p50:9.2f}{p95:9.2f}{faster[name]:14.1f}")
+    sys.exit(any(faster[name] < target for name, target in TARGETS.items()))
 
 
 if __name__ == "__main__":

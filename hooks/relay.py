@@ -1,11 +1,13 @@
 """Carries one hook event from an agent to the daemon, and the reply back. Starts a daemon that is down.
 
-    relay.py DATA_FOLDER SETTINGS_FILE CLIENT EVENT [--unless FILE]... [--http-hooks-in FILE]
+    relay.py DATA_FOLDER SETTINGS_FILE CLIENT EVENT [--unless FILE]... [--http-hooks-in FILE] [--failed WHY]
 
 `--unless` stands down if FILE has MetaYGN's hooks too, so that no event counts twice. `--http-hooks-in`
 warns if the http hooks in FILE would miss the daemon, which the client itself would pass over in silence.
+`--failed` comes from relay.pl, which has sent the event already and got no reply.
 
-It runs at every tool call, so it needs no site-packages and imports the slow modules only after a fault.
+Without Perl it runs at every tool call, so it needs no site-packages and imports slow modules only after a
+fault. metaygn_daemon/server/hook_socket.py describes what goes through the socket.
 """
 
 import _socket
@@ -14,7 +16,10 @@ import os
 import sys
 import time
 
-OPENINGS = ("SessionStart", "UserPromptSubmit", "BeforeAgent")
+STARTS = ("SessionStart", "session.created")
+OPENINGS = (*STARTS, "UserPromptSubmit", "BeforeAgent", "chat.message")
+TOOL_CALLS = ("PreToolUse", "BeforeTool", "tool.execute.before")
+ENDINGS = ("SessionEnd", "dispose")
 REPLY_SECONDS = 10  # a model teacher may take eight
 START_SECONDS = 18
 SECONDS_BETWEEN_STARTS = 120
@@ -25,25 +30,25 @@ class UnsupervisedError(Exception):
         self.reason, self.is_news = reason, is_news
 
 
-def main(data: str, settings_file: str, client: str, event: str, *options: str) -> bytes:
-    payload = sys.stdin.buffer.read()
-    files = list(zip(options[::2], options[1::2], strict=False))
-    if any(option == "--unless" and has_hooks(read(path), client) for option, path in files):
-        return b""
+def main(data: str, settings_file: str, client: str, event: str, *words: str) -> bytes:
+    options = list(zip(words[::2], words[1::2], strict=False))
     try:
+        if why := dict(options).get("--failed"):
+            raise no_reply(why)
+        payload = sys.stdin.buffer.read()
+        if any(option == "--unless" and has_hook(read(path), client, event) for option, path in options):
+            return b""
         port = find_port(data)
-        if event == "SessionEnd" and not port:
+        if event in ENDINGS and not port:
             return b""
         if not port or (event in OPENINGS and upgraded_since_start(data)):
-            port = start(data, settings_file, insist=event == "SessionStart")
-        token = read(f"{data}/hook-token").strip()
-        reply = post(port, client, token, payload)
+            port = start(data, settings_file, insist=event in STARTS)
+        reply = send(data, port, client, payload)
     except UnsupervisedError as fault:
-        return explain(fault, event, settings_file)
-    for option, path in files:
-        if option == "--http-hooks-in" and not (
-            b":%d/hooks/" % port in (text := read(path)) and token in text
-        ):
+        return explain(fault, client, event, settings_file)
+    if path := dict(options).get("--http-hooks-in"):
+        hooks = read(path)
+        if b":%d/hooks/" % port not in hooks or read(f"{data}/hook-token").strip() not in hooks:
             return with_notice(reply, "The tool hooks have an old port or token. Run `metaygn install`.")
     return reply
 
@@ -56,8 +61,8 @@ def read(path: str) -> bytes:
         return b""
 
 
-def has_hooks(settings: bytes, client: str) -> bool:
-    return any(b"/metaygn-hook%b %b SessionStart" % (end, client.encode()) in settings for end in (b"", b"'"))
+def has_hook(settings: bytes, client: str, event: str) -> bool:
+    return any(f"/metaygn-hook{quote} {client} {event} ".encode() in settings for quote in ("", "'"))
 
 
 def changed_at(path: str) -> float:
@@ -120,33 +125,60 @@ def run_start_command(data: str) -> bytes:
     return (last_line or b"run `metaygn doctor`.") if done.returncode else b""
 
 
-def post(port: int, client: str, token: bytes, payload: bytes) -> bytes:
-    head = (
-        b"POST /hooks/%b HTTP/1.0\r\nHost: 127.0.0.1:%d\r\nAuthorization: Bearer %b\r\n"
-        b"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n"
-    ) % (client.encode(), port, token, len(payload))
-    connection, response = _socket.socket(), b""
+def send(data: str, port: int, client: str, payload: bytes) -> bytes:
+    connection, answer = _socket.socket(_socket.AF_UNIX), b""
     try:
         connection.settimeout(REPLY_SECONDS)
-        connection.connect((b"127.0.0.1", port))  # a str would import the idna codec
-        connection.sendall(head + payload)
+        os.chdir(data)  # a socket's path may have only about 100 bytes
+        if connection.connect_ex("daemon.sock"):
+            return post(data, port, client, payload)
+        connection.sendall(client.encode() + b"\n" + payload)
+        connection.shutdown(_socket.SHUT_WR)
         while chunk := connection.recv(1 << 16):
-            response += chunk
+            answer += chunk
     except OSError as error:
-        raise UnsupervisedError(f"the daemon did not answer ({error}). Run `metaygn doctor`.") from None
+        raise no_reply(str(error)) from None
     finally:
         connection.close()
-    if (status := response[9:12].decode(errors="replace")) != "200":
-        raise UnsupervisedError(f"the daemon's answer was {status or 'empty'}. Run `metaygn doctor`.")
-    return response.partition(b"\r\n\r\n")[2]
+    status, _, reply = answer.partition(b"\n")
+    if status != b"ok":
+        raise no_reply(status.decode(errors="replace") or "it hung up")
+    return reply
 
 
-def explain(fault: UnsupervisedError, event: str, settings_file: str) -> bytes:
-    if event in ("PreToolUse", "BeforeTool") and fails_closed(settings_file):
+def post(data: str, port: int, client: str, payload: bytes) -> bytes:
+    """To a daemon that has no socket: its home cannot hold one, or it is from before an upgrade."""
+    import http.client
+
+    headers = {"Authorization": b"Bearer " + read(f"{data}/hook-token").strip()}
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=REPLY_SECONDS)
+    try:
+        connection.request("POST", f"/hooks/{client}", payload, headers)
+        response = connection.getresponse()
+        if response.status != http.client.OK:
+            raise no_reply(f"status {response.status}")
+        return response.read()
+    except http.client.HTTPException:
+        raise no_reply("it hung up") from None
+    finally:
+        connection.close()
+
+
+def no_reply(why: str) -> UnsupervisedError:
+    return UnsupervisedError(f"the daemon gave no reply ({why}). Run `metaygn doctor`.")
+
+
+def explain(fault: UnsupervisedError, client: str, event: str, settings_file: str) -> bytes:
+    import json
+
+    if event in TOOL_CALLS and fails_closed(settings_file):
         return denial(event, f"[MetaYGN fail-closed] Tell the user that no tool can run, as {fault.reason}")
-    if fault.is_news or event in OPENINGS:
-        return with_notice(b"{}", f"This session is not supervised, as {fault.reason}")
-    return b""
+    if not (fault.is_news or event in OPENINGS):
+        return b""
+    notice = f"[MetaYGN fault] This session is not supervised, as {fault.reason}"
+    if client == "copilot":
+        return json.dumps({"type": "progress", "message": notice}).encode() + b"\n"
+    return json.dumps({"systemMessage": notice}).encode()
 
 
 def fails_closed(settings_file: str) -> bool:
@@ -160,7 +192,7 @@ def fails_closed(settings_file: str) -> bool:
 def denial(event: str, reason: str) -> bytes:
     import json
 
-    if event == "BeforeTool":
+    if event != "PreToolUse":
         return json.dumps({"decision": "deny", "reason": reason}).encode()
     decision = {"hookEventName": event, "permissionDecision": "deny", "permissionDecisionReason": reason}
     return json.dumps({"hookSpecificOutput": decision}).encode()

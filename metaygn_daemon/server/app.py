@@ -36,6 +36,7 @@ from metaygn_daemon.server.http import (
     ENGINE,
     HOME,
     HOOKS,
+    MOST_BODY_BYTES,
     SETTINGS,
     error_response,
     failure_response,
@@ -45,7 +46,6 @@ from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.recovery import Storage
 from metaygn_daemon.store.trajectories import TrajectoryLog
 
-MOST_BODY_BYTES = 16 << 20
 LOCK_SECONDS = 0.1  # every session waits while the daemon does, and our own commands write in less
 LAST_LOCK_SECONDS = 2
 

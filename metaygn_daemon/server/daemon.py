@@ -7,7 +7,7 @@ import os
 import signal
 import socket
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AsyncExitStack, ExitStack, closing, contextmanager, suppress
 
 import structlog
 import uvloop
@@ -16,8 +16,9 @@ from aiohttp import web
 from metaygn_daemon import __version__
 from metaygn_daemon.engine.logs import log_to
 from metaygn_daemon.model.errors import MetaygnError
-from metaygn_daemon.server import systemd
+from metaygn_daemon.server import hook_socket, systemd
 from metaygn_daemon.server.app import build_app
+from metaygn_daemon.server.http import HOOKS
 from metaygn_daemon.store.home import Home, private_folder, write_private
 from metaygn_daemon.store.locks import FileLock
 from metaygn_daemon.store.recovery import open_storage
@@ -41,6 +42,7 @@ def serve(home: Home, port: int | None, announce: Callable[[int], None]) -> None
         if storage.trouble:
             log.error("storage trouble", trouble=storage.trouble)
         port = int(listener.getsockname()[1])
+        relay_listener = hook_socket.listen(home)
 
         def ready() -> None:
             with suppress(OSError):  # hooks that know the port can still reach it
@@ -50,7 +52,7 @@ def serve(home: Home, port: int | None, announce: Callable[[int], None]) -> None
             announce(port)
 
         with closing(storage.connection):
-            uvloop.run(_run(build_app(home, settings, storage, port), listener, ready))
+            uvloop.run(_run(build_app(home, settings, storage, port), listener, relay_listener, ready))
         log.info("stopped")
 
 
@@ -62,7 +64,12 @@ def listen(port: int, remedy: str) -> socket.socket:
         raise MetaygnError(f"port {port} {problem}. Free it, or {remedy}.") from None
 
 
-async def _run(app: web.Application, listener: socket.socket, ready: Callable[[], None]) -> None:
+async def _run(
+    app: web.Application,
+    listener: socket.socket,
+    relay_listener: socket.socket | None,
+    ready: Callable[[], None],
+) -> None:
     loop, stopping = asyncio.get_running_loop(), asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, stopping.set)
@@ -70,15 +77,16 @@ async def _run(app: web.Application, listener: socket.socket, ready: Callable[[]
     await runner.setup()
     await web.SockSite(runner, listener, backlog=256).start()
     watchdog = asyncio.create_task(systemd.feed_watchdog())
-    try:
+    async with AsyncExitStack() as on_exit:
+        on_exit.callback(watchdog.cancel)
+        on_exit.push_async_callback(runner.cleanup)
+        if relay_listener:
+            await on_exit.enter_async_context(hook_socket.serving(relay_listener, app[HOOKS]))
+        on_exit.callback(systemd.notify, "STOPPING=1")
         gc.freeze()  # what start-up made lives for good, so no collection on a hook's time need walk it
         gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         ready()
         await stopping.wait()
-    finally:
-        systemd.notify("STOPPING=1")
-        await runner.cleanup()
-        watchdog.cancel()
 
 
 @contextmanager
@@ -97,5 +105,6 @@ def only_instance(home: Home) -> Iterator[None]:
 
 
 def _withdraw_address(home: Home) -> None:
-    with suppress(OSError):
-        home.address_file.unlink()
+    for path in (home.address_file, home.socket_file):
+        with suppress(OSError):
+            path.unlink()

@@ -28,6 +28,7 @@ HOOKS = web.AppKey("hooks", Hooks)
 BACKGROUND = web.AppKey("background", Background)
 
 BODY_SECONDS = 30
+MOST_BODY_BYTES = 16 << 20
 
 T = TypeVar("T")
 

@@ -52,9 +52,14 @@ class Home:
         """One line, "PID PORT VERSION", written once the daemon listens."""
         return self.data / "daemon.address"
 
+    @property
+    def socket_file(self) -> Path:
+        """Where the relay reaches the daemon."""
+        return self.data / "daemon.sock"
+
     def guarded_paths(self) -> tuple[str, ...]:
         """Folders of settings that the guard cannot know by name: ours, and a client's that was moved."""
-        moved = filter(None, map(os.environ.get, ("CLAUDE_CONFIG_DIR", "CODEX_HOME")))
+        moved = filter(None, map(os.environ.get, ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME")))
         return tuple(dict.fromkeys((str(self.data), str(self.config), *moved)))
 
     def token(self) -> str:

@@ -126,7 +126,12 @@ class ScriptedModel:
         """A stream has its usage only for those who ask, as OpenAI's has."""
         text = "".join(block["text"] for block in blocks if block["type"] == "text")
         calls = [
-            {"index": index, "id": f"call_{next(self._ids)}", "type": "function", "function": _function(block)}
+            {
+                "index": index,
+                "id": f"call_{next(self._ids)}",
+                "type": "function",
+                "function": _function(block),
+            }
             for index, block in enumerate(block for block in blocks if block["type"] == "tool_use")
         ]
         message = {"role": "assistant", "content": text or None} | ({"tool_calls": calls} if calls else {})

@@ -24,11 +24,16 @@ def tools(user_home, monkeypatch):
     return folder
 
 
+@pytest.fixture
+def home_name():
+    return "it's $my 100% home"
+
+
 @pytest.fixture(autouse=True)
-def project(user_home, tools, monkeypatch):
+def project(user_home, tools, home_name, monkeypatch):
     subprocess.run(["git", "init", "-q", user_home / "project"], check=True)
     monkeypatch.chdir(user_home / "project")
-    monkeypatch.setenv("METAYGN_HOME", str(user_home / "it's $my 100% home"))
+    monkeypatch.setenv("METAYGN_HOME", str(user_home / home_name))
     return user_home / "project"
 
 

@@ -1,4 +1,6 @@
+import json
 import os
+import shlex
 import shutil
 import socket
 import sys
@@ -9,7 +11,7 @@ import pytest
 
 from metaygn_daemon.cli import api
 from metaygn_daemon.clients.install import launchers
-from tests.support import free_port
+from tests.support import Daemon, free_port, unavailable
 
 TOOL_CALLS = [("claude-code", "PreToolUse"), ("codex", "PreToolUse"), ("gemini", "BeforeTool")]
 
@@ -20,6 +22,67 @@ def events_heard(home):
 
 def is_denial(reply):
     return "deny" in (reply.get("decision"), reply.get("hookSpecificOutput", {}).get("permissionDecision"))
+
+
+@pytest.fixture(params=["perl", "python"])
+def either_relay(request, monkeypatch):
+    if request.param == "python":
+        monkeypatch.setattr(launchers, "find_perl", lambda: None)
+    elif not launchers.find_perl():
+        unavailable("Perl is not installed")
+
+
+@pytest.mark.parametrize("home_name", ["long " * 30], ids=["long"])
+def test_a_tool_event_needs_no_python_no_token_and_no_short_path(run, fire, home):
+    with Daemon(home):
+        run("install", "claude-code", "--transport", "script")
+        launcher = launchers.hook_launcher(home)
+        launcher.write_text(launcher.read_text().replace(sys.executable, "/no/python"))
+        (home.data / "hook-token").unlink()
+        hostile = {"PERL5OPT": "-MNo::Such", "PERL_UNICODE": "SDA", "http_proxy": "http://127.0.0.1:1"}
+
+        reply = fire("PreToolUse", env=hostile, tool_input={"command": "rm -rf ~/été # " + "é" * 200_000})
+
+        assert "été" in json.dumps(reply, ensure_ascii=False)
+        assert home.socket_file.stat().st_mode & 0o077 == 0
+    assert not home.socket_file.exists()
+
+
+@pytest.mark.usefixtures("either_relay")
+def test_an_event_that_the_daemon_refuses_is_explained_and_closed_on(run, fire, home, port):
+    run("install", "claude-code", "--transport", "script")
+    run("start")
+
+    assert "`session_id` must be" in fire("PreToolUse", session_id=None)["systemMessage"]
+    assert "not supervised" in fire("PreToolUse", padding="x" * (17 << 20))["systemMessage"]
+    with home.settings_file.open("a") as settings:
+        settings.write("fail_closed = true\n")
+    assert is_denial(fire("PreToolUse", session_id=None))
+
+
+@pytest.mark.usefixtures("either_relay")
+def test_a_killed_daemon_is_replaced_and_one_without_a_socket_is_reached_by_its_port(run, fire, home, port):
+    run("install", "codex")
+    killed = Daemon(home, port)
+    killed.start()
+    killed.kill()
+    assert home.socket_file.exists()
+
+    assert fire("PreToolUse", "codex") == {}
+    home.socket_file.unlink()
+    assert fire("PreToolUse", "codex") == {}
+
+    assert events_heard(home) == 2
+
+
+def test_the_hooks_that_codex_has_approved_are_still_written_to_the_letter(run, home, user_home):
+    run("install", "codex")
+
+    hooks = json.loads((user_home / ".codex/hooks.json").read_text())["hooks"]
+
+    launcher = shlex.quote(str(home.data / "bin/metaygn-hook"))
+    released = {"type": "command", "command": f"{launcher} codex Stop 2>/dev/null || true", "timeout": 30}
+    assert hooks["Stop"] == [{"hooks": [released]}]
 
 
 def test_ten_hooks_at_once_start_one_daemon_and_lose_no_event(run, fire, home, port):
@@ -123,6 +186,7 @@ def test_http_hooks_that_point_at_an_old_port_are_noticed(run, fire, home, port)
     assert fire("UserPromptSubmit", prompt="Hello") == {}
 
 
+@pytest.mark.usefixtures("either_relay")
 def test_a_projects_hooks_stand_down_for_the_users(run, fire, home, port):
     run("install", "gemini", "--scope", "project")
     fire("SessionStart", "gemini", in_project=True)

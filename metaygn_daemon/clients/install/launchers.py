@@ -4,7 +4,9 @@ Only they know where Python and the package are. So settings stay the same throu
 which matters most to Codex, where every change to a hook must be approved again.
 """
 
+import os
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from metaygn_daemon.store.home import Home, write_private
 # -E and -P keep a project's PYTHONPATH and working folder from standing in for our modules.
 PROGRAM = (sys.executable, "-E", "-P", "-m", "metaygn_daemon")
 RELAY = bundled("hooks", "relay.py")
+FAST_RELAY = bundled("hooks", "relay.pl")
 
 _HEADER = "#!/bin/sh\n# Written by `metaygn install` and `metaygn start`. Changes will be lost.\n"
 
@@ -33,14 +36,28 @@ def home_variables(home: Home) -> dict[str, str]:
     return {"XDG_DATA_HOME": str(home.data.parent), "XDG_CONFIG_HOME": str(home.config.parent)}
 
 
+def find_perl() -> str | None:
+    """The system's own comes first, since a version manager's shim takes longer than Python."""
+    return shutil.which("perl", path=os.defpath) or shutil.which("perl")
+
+
 def write_launchers(home: Home) -> None:
     variables = " ".join(f"{name}={shlex.quote(value)}" for name, value in home_variables(home).items())
-    relay = (sys.executable, "-I", "-S", str(RELAY), str(home.data), str(home.settings_file))
     scripts = {
         program_launcher(home): f'unset METAYGN_HOME\nexport {variables}\nexec {shlex.join(PROGRAM)} "$@"\n',
-        hook_launcher(home): f'exec {shlex.join(relay)} "$@"\n',
+        hook_launcher(home): _relay_script(home),
     }
     for path, body in scripts.items():
         script = (_HEADER + body).encode(errors="surrogateescape")
         if not (path.exists() and path.read_bytes() == script and path.stat().st_mode & 0o100):
             write_private(path, script, mode=0o700)
+
+
+def _relay_script(home: Home) -> str:
+    relay = (sys.executable, "-I", "-S", str(RELAY), str(home.data), str(home.settings_file))
+    in_python = f'exec {shlex.join(relay)} "$@"\n'
+    perl = find_perl()
+    if perl is None:
+        return in_python
+    in_perl = shlex.join((perl, str(FAST_RELAY), str(len(relay)), *relay))
+    return f'unset PERL5OPT PERL5LIB PERLLIB\n[ -x {shlex.quote(perl)} ] && exec {in_perl} "$@"\n{in_python}'
