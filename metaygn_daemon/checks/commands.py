@@ -1,30 +1,38 @@
 """Which checks a command line runs."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from metaygn_daemon.checks.findings import base_name
-from metaygn_daemon.checks.invocation import Invocation
+from metaygn_daemon.checks.invocation import Basis, Invocation
 from metaygn_daemon.checks.programs import INTERPRETERS, program_run
 from metaygn_daemon.checks.readers import TOOLS
 from metaygn_daemon.checks.reading import Tool
-from metaygn_daemon.checks.tasks import TASK_RUNNERS, kind_of_file, task_run, task_script
-from metaygn_daemon.model.checks import CheckKind
+from metaygn_daemon.checks.tasks import TASK_RUNNERS, kind_of_file, named_task, task_run, task_script
+from metaygn_daemon.checks.unknown_programs import kind_by_arguments, kind_by_name
+from metaygn_daemon.checks.utilities import UTILITIES
+from metaygn_daemon.model.checks import NOTHING_DECLARED, CheckKind, DeclaredChecks
 from metaygn_daemon.shell.script import Command, Script
 
 
 def _index(tools: Sequence[Tool]) -> dict[tuple[str, ...], list[tuple[str, Tool]]]:
-    """Tools by their command's words. An option in those, as in "node --test", may stand anywhere."""
+    """Tools by their command's first words. An option, or a word after "...", may stand anywhere."""
     index: dict[tuple[str, ...], list[tuple[str, Tool]]] = {}
     for tool in tools:
         for command in tool.commands:
-            words, _, option = command.partition(" -")
-            index.setdefault(tuple(words.split()), []).append((option and f"-{option}", tool))
+            words, _, anywhere = command.replace(" -", " ... -").partition(" ... ")
+            index.setdefault(tuple(words.split()), []).append((anywhere, tool))
+    for choices in index.values():
+        choices.sort(key=lambda choice: not choice[0])  # `go test -c` before `go test`
     return index
 
 
 _TOOLS = _index(TOOLS)
+_DECLARED_WORDS = 6
 _PYTHON = re.compile(r"(?:python|pypy)[\d.]*")
 
 # Words that only start another program, and their options that take a value.
@@ -41,13 +49,45 @@ _OF_INTEREST = frozenset({words[0] for words in (*_TOOLS, *_LAUNCHERS)} | TASK_R
 
 
 @lru_cache(maxsize=8)  # several stages ask, before the call and after it
-def check_kinds(script: Script) -> frozenset[CheckKind]:
+def check_kinds(script: Script, declared: DeclaredChecks = NOTHING_DECLARED) -> frozenset[CheckKind]:
     """The kinds of check that a command line runs. Empty for anything else."""
-    return frozenset(kind for invocation in invocations(script) for kind in invocation.kinds)
+    return frozenset(kind for invocation in invocations(script, declared) for kind in invocation.kinds)
 
 
-def invocations(script: Script) -> list[Invocation]:
-    return [found for command in script.commands if (found := _recognise(command, command.argv, script))]
+def invocations(script: Script, declared: DeclaredChecks = NOTHING_DECLARED) -> list[Invocation]:
+    found = (_invocation(command, script, declared) for command in script.commands)
+    return [invocation for invocation in found if invocation]
+
+
+def declared_words(command: Command) -> tuple[str, ...]:
+    """What a command is known by: its program, by its full path if it has one, and its first operands."""
+    words = [word for word in command.argv if not word.startswith("-") and word != "run"][:_DECLARED_WORDS]
+    if len(words) > 1 and command.program in ("sh", "bash"):
+        words = [posixpath.join(".", words[1]), *words[2:]]
+    if not words:
+        return command.argv[:1]
+    if "/" in words[0]:
+        program = posixpath.normpath(posixpath.join(command.cwd or "", words[0]))
+    else:
+        program = "npm" if words[0] in ("pnpm", "yarn") else _program(words[0])
+    return (program, *(word.removeprefix("./") for word in words[1:]))
+
+
+def _invocation(command: Command, script: Script, declared: DeclaredChecks) -> Invocation | None:
+    known = _recognise(command, command.argv, script, declared)
+    if not declared.commands or (known and known.tool):
+        return known
+    words = declared_words(command)
+    for length in range(len(words), 0, -1):
+        kind = declared.commands.get(words[:length])
+        if kind is None:
+            continue
+        if known and known.is_task:
+            return replace(known, kinds=(kind,), basis=Basis.KNOWN)
+        options = [word for word in command.argv if word.startswith("-")]
+        runner = " ".join([base_name(words[0]), *words[1:length]])
+        return named_task(command, runner, kind, [*words[length:], *options])
+    return known
 
 
 def _tool_started_by(words: Sequence[str]) -> tuple[Tool, Sequence[str]] | None:
@@ -59,14 +99,16 @@ def _tool_started_by(words: Sequence[str]) -> tuple[Tool, Sequence[str]] | None:
     return None
 
 
-def _recognise(command: Command, argv: Sequence[str], script: Script) -> Invocation | None:
+def _recognise(
+    command: Command, argv: Sequence[str], script: Script, declared: DeclaredChecks
+) -> Invocation | None:
     if not argv:
         return None
     program = _program(argv[0])
+    if program in UTILITIES and "/" not in argv[0]:
+        return None
     if program not in _OF_INTEREST:
-        if kind := kind_of_file(argv[0]):
-            return task_script(command, argv, kind)
-        return program_run(command, argv, script) if "/" in argv[0] else None
+        return _unlisted(command, argv, script)
     words = [program, *(word for word in argv[1:] if not (program == "cargo" and word.startswith("+")))]
     if started := _tool_started_by(words):
         tool, rest = started
@@ -75,9 +117,34 @@ def _recognise(command: Command, argv: Sequence[str], script: Script) -> Invocat
     inner = _launched(words)
     # A chain of launchers is short, and the limit keeps a made-up one from exhausting the stack.
     if inner and len(command.argv) - len(inner) < 40:
-        return _recognise(command, inner, script)
-    task = task_run(command, words) if program in TASK_RUNNERS else None
-    return task or program_run(command, words, script)
+        return _recognise(command, inner, script, declared)
+    if program not in TASK_RUNNERS:
+        return program_run(command, words, script) or _by_arguments(command, words)
+    if task := task_run(command, words, declared):
+        return task
+    return program_run(command, words, script) or _formatter_check(command, words)
+
+
+def _unlisted(command: Command, argv: Sequence[str], script: Script) -> Invocation | None:
+    if kind := kind_of_file(argv[0]) or kind_by_name(argv[0]):
+        return task_script(command, argv, kind)
+    if guessed := _by_arguments(command, [base_name(argv[0]), *argv[1:]]):
+        return guessed
+    return program_run(command, argv, script) if "/" in argv[0] else None
+
+
+def _by_arguments(command: Command, words: Sequence[str]) -> Invocation | None:
+    kind = kind_by_arguments(words)
+    if kind is None:
+        return None
+    verbs = 1 if words[1].startswith("-") else 2
+    task = named_task(command, " ".join(words[:verbs]), kind, words[verbs:])
+    return replace(task, basis=Basis.ARGUMENTS) if task else None
+
+
+def _formatter_check(command: Command, words: Sequence[str]) -> Invocation | None:
+    """`deno fmt --check`, which no task's name gives away."""
+    return _by_arguments(command, words) if words[1:2] in (["fmt"], ["format"]) else None
 
 
 def _program(word: str) -> str:
@@ -101,7 +168,7 @@ def _launched(words: Sequence[str]) -> Sequence[str]:
         is_tool = _tool_started_by([_program(rest[0]), *rest[1:]]) or (
             "-m" in words and rest[0] in _OF_INTEREST
         )
-        return rest if is_tool or kind_of_file(rest[0]) else ()
+        return rest if is_tool or kind_of_file(rest[0]) or kind_by_name(rest[0]) else ()
     return ()
 
 

@@ -8,6 +8,7 @@ from metaygn_daemon.checks.arguments import BY_NAME, VARIANT
 from metaygn_daemon.checks.findings import is_compile_error
 from metaygn_daemon.checks.programs import INLINE
 from metaygn_daemon.checks.readers.fallback import START_ERRORS
+from metaygn_daemon.checks.skips import names_as_skipped
 from metaygn_daemon.checks.targets import names_a_file, paths_of, reaches, targets_include
 from metaygn_daemon.checks.workspaces import in_terms_of
 from metaygn_daemon.checks.workspaces import within_package as within_package
@@ -29,6 +30,8 @@ def covers(later: Check, earlier: Scope, failure: Failure) -> bool:
     """Whether `later` would have shown `failure`, first seen in a run of `earlier`, were it still there."""
     if later.status is Status.UNKNOWN:
         return False
+    if names_as_skipped(later, failure):
+        return False
     if later.kind is CheckKind.SCRIPT or is_inline(earlier):
         return _same_program(later.scope, earlier)
     if never_started(failure):
@@ -43,6 +46,20 @@ def covers(later: Check, earlier: Scope, failure: Failure) -> bool:
         return False
     is_reached = targets_include(later.scope, earlier) or reaches(later.scope, earlier, failure)
     return is_reached and _lets_through(later.scope, earlier, failure)
+
+
+def may_have_skipped(later: Check, earlier: Check) -> bool:
+    """Whether tests that failed in `earlier` may be among those that `later` skipped without naming them."""
+    unnamed = (later.skipped_count or 0) - len(later.skipped)
+    if unnamed <= 0 or earlier.skipped_count is None:
+        return False
+    if any(each.startswith(BY_NAME) for each in later.scope.filters):
+        return False  # some runners count as skipped what the filter left out
+    if not includes(earlier.scope, later.scope):
+        return False  # a wider run has skips of its own
+    if earlier.partial and (later.passed_count or 0) > (earlier.passed_count or 0):
+        return False  # and so has one that got further
+    return (later.skipped_count or 0) > earlier.skipped_count
 
 
 def never_started(failure: Failure) -> bool:

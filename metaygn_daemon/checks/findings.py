@@ -103,14 +103,14 @@ def _failure(finding: RawFailure, has_namesake: bool) -> Failure:
     name = f"{finding.identity}\n{error}\n{finding.subject if has_namesake else ''}"
     return Failure(
         signature=blake2b(name.encode(errors="replace"), digest_size=6).hexdigest(),
-        subject=_safe(finding.subject),
+        subject=safe(finding.subject),
         error=finding.error if _ERROR_NAME.fullmatch(finding.error) else "",
-        message=_safe(finding.message),
+        message=safe(finding.message),
         files=_files(finding),
     )
 
 
-def _safe(text: str) -> str:
+def safe(text: str) -> str:
     return one_line(redact(text), 300) if text else ""
 
 

@@ -1,6 +1,7 @@
 """One check that a command line asks for, before its output is known."""
 
 import posixpath
+from enum import Enum, auto
 
 from msgspec import Struct
 
@@ -12,6 +13,15 @@ from metaygn_daemon.shell.script import Command
 VIA = " via "  # joins a tool and the task that ran it in a Scope's runner: "vitest via npm test"
 
 
+class Basis(Enum):
+    """Why a command is taken for a check."""
+
+    KNOWN = auto()
+    ARGUMENTS = auto()  # an unknown program that is told to "test" may mean something else by it
+    OUTPUT = auto()  # it is one only if its output shows a test run
+    HOOKS = auto()  # it is one only if its output shows that hooks checked something
+
+
 class Invocation(Struct, frozen=True):
     command: Command
     runner: str
@@ -19,6 +29,8 @@ class Invocation(Struct, frozen=True):
     arguments: Arguments
     tool: Tool | None = None  # None for a task or a script, where only the output tells what ran
     follows_others: bool = False  # stands for several runs, and the status of the earlier ones is lost
+    basis: Basis = Basis.KNOWN
+    failure_line: str = ""  # a sample of what its task runner always prints last when a task fails
 
     @property
     def decides_status(self) -> bool:

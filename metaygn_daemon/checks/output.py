@@ -18,6 +18,12 @@ _TASK_PREFIX = Line(
     r"(?:[@\w./-]++[: ](?:test|lint|build|type-?check|check|ci|e2e)[\w:-]*:"
     r"|\[[a-z0-9/@][\w:./@-]*+\](?! ERROR task failed| \$ )|[\w.-]+-\d+ ++\|)(?: |$)"
 )
+# Anything but a task runner's chatter, and a tool's report of its progress.
+_SAYS_SOMETHING = Line(
+    r"(?![>$] |\[\S+\] \$ |npm (?:warn|notice) |(?:Finished|Done) in |Shell cwd was reset|yarn run v"
+    r"|go: downloading | *+(?:Check|Checking|Linting|Compiling|Download|Downloading) \S++(?: v\d.*)?$"
+    r"|Checked \d+ files?$|(?:real|user|sys)\t\d).*\S"
+)
 
 
 def tidy(output: str) -> str:
@@ -42,6 +48,10 @@ def _abridged(head: str, middle: str, tail: str) -> str:
         for match in islice(_FAILING_LINE.finditer(middle), _MOST_RESCUED)
     )
     return head + _GAP + "\n".join(rescued) + _GAP + tail
+
+
+def is_blank(text: str) -> bool:
+    return not _SAYS_SOMETHING.first(text)
 
 
 def without_task_prefixes(text: str) -> str:

@@ -5,35 +5,82 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from metaygn_daemon.checks import searches
+from metaygn_daemon.checks.chains import after, pipeline
 from metaygn_daemon.checks.findings import base_name
+from metaygn_daemon.checks.searches import Search
 from metaygn_daemon.model.events import ToolResult
 from metaygn_daemon.shell.script import Command, Script
 
-_COPIES = frozenset({"cat", "tee", "less", "more", "cut", "tr", "uniq", "col"})
-_SEARCHES = frozenset({"grep", "egrep", "rg"})
-_COUNT = re.compile(r"(?:-[nc]?|--lines=|--bytes=)?(\d{1,9})")
-_INVERTS = re.compile(r"-[A-Za-z]{0,8}v[A-Za-z]*|--invert-match")
-_IGNORES_CASE = re.compile(r"-[A-Za-z]{0,8}i[A-Za-z]*|--ignore-case")
+_COPIES = frozenset({"cat", "tee", "less", "more", "cut", "tr", "uniq", "col", "xcbeautify", "xcpretty"})
+_LIMIT = re.compile(r"(?:-[nc]?|--lines=|--bytes=)?(\d{1,9})")
+_SUBSTITUTION = re.compile(r"-[Er]|-e|s([/|#]).*\1g?")
 _CUT_MARKS = ("s truncated", "truncated lines", "chars cut", "s left out", "Output too large")
-_LOOK_AHEAD = 20  # commands
+_NOISE = ("", "warning: ", "npm warn ", "npm notice ", "npm WARN ", "go: downloading ", "   Compiling ", "# ")
+_ANY_FAILURE = ("FAIL", "1 failed", "error: ", "Error: ", "a.c:1:1: ")
 
 
-class View(Struct, frozen=True):
-    whole: bool  # every line is in the output
-    verdict: bool  # had the command ended in failure, that would show
+class View(Struct):
+    start_is_cut: bool = False
+    end_is_cut: bool = False
+    has_gaps: bool = False  # the client left lines out of the middle
+    lost_errors: bool = False  # its standard error went somewhere else
+    searches: list[Search] = []
+    is_plain: bool = True  # we know what each of its filters does
+    is_count: bool = False  # what is left is only the number of lines
+
+    @property
+    def uncut(self) -> bool:
+        return not (self.start_is_cut or self.end_is_cut or self.has_gaps)
+
+    @property
+    def whole(self) -> bool:
+        """Every line that says something is in the output."""
+        return self.uncut and not self.searches
+
+    @property
+    def only_drops(self) -> bool:
+        """Its searches name what to leave out, so anything unforeseen gets through."""
+        return all(search.inverted for search in self.searches)
+
+    def obscure(self) -> None:
+        self.start_is_cut = self.end_is_cut = True
+        self.is_plain = False
+
+    def keeps(self, line: str) -> bool:
+        return all(search.keeps(line) for search in self.searches)
+
+    def would_show(self, failure_lines: Sequence[str]) -> bool:
+        """Whether a failure that ends by printing all these lines would leave a trace."""
+        if self.end_is_cut:
+            return False
+        if failure_lines:
+            return any(map(self.keeps, failure_lines))
+        return self.only_drops and all(map(self.keeps, _ANY_FAILURE))
 
 
 def view_of(command: Command, script: Script, result: ToolResult, text: str) -> View:
     lost_end = result.output_file is not None or "<persisted-output>" in text[:100]
     source = _reader_of_log(command, script) if command.output_file else command
     if source is None or source.captured or lost_end:
-        return View(False, False)
-    stages = [*([] if source is command else [source]), *pipeline(source, script)]
-    views = [_through(stage, text, is_last=stage is stages[-1]) for stage in stages]
-    whole = all(view.whole for view in views) and not any(map(text.__contains__, _CUT_MARKS))
-    return View(
-        whole, whole or (all(view.verdict for view in views) and not _may_outlast_failure(command, text))
-    )
+        return View(start_is_cut=True, end_is_cut=True, is_plain=False)
+    view = View(has_gaps=any(mark in text for mark in _CUT_MARKS))
+    view.lost_errors = command.errors_to not in (None, "&1", command.output_file)
+    stages = pipeline(source, script)
+    if source is not command:
+        stages.insert(0, source)
+    for stage in stages:
+        _narrow(view, stage, text if stage is stages[-1] else None)
+    if any(stage.program == "sort" for stage in stages) and view.start_is_cut:
+        view.end_is_cut = True
+    if not view.whole and _may_outlast_failure(command, text):
+        view.end_is_cut = True
+    return view
+
+
+def shows_another_file(command: Command, script: Script) -> bool:
+    """Whether the command's output went to a file, while the line printed some other one."""
+    return bool(command.output_file and script.reads) and _reader_of_log(command, script) is None
 
 
 def _may_outlast_failure(command: Command, text: str) -> bool:
@@ -42,43 +89,44 @@ def _may_outlast_failure(command: Command, text: str) -> bool:
     return is_recursive and not text.rstrip().endswith("Done")
 
 
-def shows_another_file(command: Command, script: Script) -> bool:
-    """Whether the command's output went to a file, while the line printed some other one."""
-    return bool(command.output_file and script.reads) and _reader_of_log(command, script) is None
-
-
-def after(command: Command, script: Script) -> Sequence[Command]:
-    index = next(index for index, other in enumerate(script.commands) if other is command)
-    return script.commands[index + 1 : index + _LOOK_AHEAD]
-
-
-def pipeline(command: Command, script: Script) -> list[Command]:
-    """The commands that its output passes through. In `(a; b) | tail`, they do not come right after `a`."""
-    stages: list[Command] = []
-    for later in after(command, script) if command.piped_to else ():
-        if (later.program, *later.piped_to) == command.piped_to[len(stages) :]:
-            stages.append(later)
-    return stages
-
-
 def _reader_of_log(command: Command, script: Script) -> Command | None:
     name = base_name(command.output_file or "")
     return next((later for later in after(command, script) if name in map(base_name, later.argv[1:])), None)
 
 
-def _through(stage: Command, text: str, *, is_last: bool) -> View:
-    words = stage.argv[1:]
-    if stage.program in _COPIES:
-        return View(True, True)
-    if stage.program in ("head", "tail"):
-        limit = next((int(match[1]) for word in words if (match := _COUNT.fullmatch(word))), 10)
-        in_bytes = any(word.startswith(("-c", "--bytes")) for word in words)
-        size = len(text) if in_bytes else text.rstrip("\n").count("\n")
-        # Clients trim blank lines, so output that nearly fills the limit may have been cut by it.
-        fits = is_last and size + 2 < limit
-        return View(fits, fits or stage.program == "tail")
-    if stage.program in _SEARCHES:
-        pattern = " ".join(words)
-        finds_failures = "FAIL" in (pattern.upper() if any(map(_IGNORES_CASE.fullmatch, words)) else pattern)
-        return View(False, finds_failures != any(map(_INVERTS.fullmatch, words)))
-    return View(False, False)
+def _narrow(view: View, stage: Command, printed: str | None) -> None:
+    """Apply one stage of a pipeline. What it `printed` is known only for the last."""
+    program, words = stage.program, stage.argv[1:]
+    if stage.output_file:
+        view.obscure()
+    elif _keeps_every_line(stage):
+        return
+    elif program == "tail" or (program == "Select-Object" and "-Last" in words):
+        view.start_is_cut |= not _fits(words, printed)
+    elif program == "head" or (program == "Select-Object" and "-First" in words):
+        view.end_is_cut |= not _fits(words, printed)
+    elif program == "wc" and words == ("-l",):
+        view.is_count = True
+    elif program in searches.PROGRAMS and (search := searches.search_of(stage)):
+        view.is_count |= search.counts
+        if not (search.inverted and search.matches_only(_NOISE, _ANY_FAILURE)):
+            view.searches.append(search)
+    else:
+        view.obscure()
+
+
+def _keeps_every_line(stage: Command) -> bool:
+    if stage.program == "sed":
+        return all(map(_SUBSTITUTION.fullmatch, stage.argv[1:]))
+    return stage.program in _COPIES or stage.program == "sort"
+
+
+def _fits(words: Sequence[str], printed: str | None) -> bool:
+    """Whether head or tail printed so little that it cannot have cut anything."""
+    if printed is None or any(word.startswith(("+", "-n+")) for word in words):
+        return False
+    limit = next((int(match[1]) for word in words if (match := _LIMIT.fullmatch(word))), 10)
+    in_bytes = any(word.startswith(("-c", "--bytes")) for word in words)
+    size = len(printed) if in_bytes else printed.rstrip("\n").count("\n")
+    # Clients trim blank lines, so output that nearly fills the limit may have been cut by it.
+    return size + 2 < limit

@@ -18,8 +18,10 @@ INLINE = "import "  # starts each target of code that has no file: it is known b
 _SOURCE_FILE = re.compile(r"\.(?:py|[cm]?[jt]sx?|rb|php|java|sh)$")
 _CHORE = re.compile(
     r"(?:^|[/_.-])(?:setup|install|deploy|release|publish|configure|activate|runserver|serve|server"
-    r"|edit|patch|apply|replace|modify|update|fix)(?:$|[_.-])"
+    r"|edit|patch|apply|replace|modify|update|fix|seeds?|seeder|migrate|generate|gen|codegen|bootstrap|backup"
+    r"|clean|cleanup|bump|sync|populate|scaffold|start|stop|reset|upload|download)(?:$|[_.-])"
 )
+_MANAGERS = frozenset({"manage.py", "rails", "console"})  # of their commands, only a shell tries things out
 _TRIAL = re.compile(r"test|repro|verify|check|debug")
 _PYTHON_IMPORT = re.compile(r"(?:^|[;\n])[ \t]{0,40}(?:from (\w++)[\w.]*+ import|import ([\w., ]++))")
 _NODE_IMPORT = re.compile(r"(?:require\(|import\(|from )['\"]([^'\"\n]{1,200})['\"]")
@@ -36,10 +38,14 @@ _LONGEST_CODE = 20_000
 def program_run(command: Command, words: Sequence[str], script: Script) -> Invocation | None:
     if "--help" in words or "--version" in words:
         return None
+    if _manages(words):
+        return None
     runner, targets = words[0], None
     if runner in ("go", "cargo", "dotnet"):
         if list(words[1:2]) == ["run"]:
             runner, targets = f"{runner} run", _positional(words[2:])
+            if any(map(_is_chore, targets[:1])):
+                return None
     elif runner in INTERPRETERS:
         targets = _interpreted(command, words, script)
     elif _is_local(runner) and not _is_chore(runner):
@@ -47,6 +53,11 @@ def program_run(command: Command, words: Sequence[str], script: Script) -> Invoc
     if targets is None:
         return None
     return Invocation(command, runner, (CheckKind.SCRIPT,), Arguments(targets))
+
+
+def _manages(words: Sequence[str]) -> bool:
+    is_manager = not _MANAGERS.isdisjoint(map(base_name, words[:3]))
+    return is_manager and {"shell", "runner"}.isdisjoint(words)
 
 
 def _is_local(path: str) -> bool:

@@ -5,6 +5,7 @@ from enum import Enum, auto
 from itertools import islice
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from metaygn_daemon.checks import name_filters
 from metaygn_daemon.checks.arguments import Options
@@ -21,6 +22,9 @@ class Reading(Struct, frozen=True):
     concluded: bool = False  # the tool's own verdict is in the text
     piecemeal: bool = False  # a failure would stand on a line of its own, so a pass needs to see the end
     stopped_early: bool = False
+    skipped: int | None = None
+    skipped_tests: tuple[str, ...] = ()
+    failure_lines: tuple[str, ...] = ()  # in place of its tool's, where the output tells how they would look
 
     @property
     def ran_nothing(self) -> bool:
@@ -49,11 +53,16 @@ class Tool(Struct, frozen=True, eq=False):
     name: str
     kind: CheckKind
     commands: tuple[str, ...]  # the words that start it, such as "go test"
-    read: Callable[[str], Reading | None]  # None when the text shows no sign of this tool
+    read: Callable[[str], Reading | None] = lambda text: None  # None when the text shows no sign of this tool
     marks: tuple[str, ...] = ()  # behind a task runner, it is looked for in text that holds one of these
     options: Options = Options()
     last_line: Line | None = None  # ends one run, so that two runs in one output can be told apart
     silent: bool = False  # prints nothing when it passes
+    failure_lines: tuple[str, ...] = ()  # samples of what every failed run prints, to try a filter on
+    passing_line: str = ""  # a sample of the only line that a pass prints
+    skip_line: Line | None = None  # names a skipped test
+    only_finds: bool = False  # prints nothing but what it finds wrong
+    always_succeeds: bool = False  # its status is 0 whatever it finds
     ecosystem: Ecosystem | None = None
     targets: Targets = Targets.PATHS
     name_filter: Callable[[str, str], bool] = name_filters.regex_on_title  # whether a pattern keeps a test
@@ -71,6 +80,7 @@ def counted_run(
     failed: int,
     passed: int,
     *,
+    skipped: int | None = None,
     piecemeal: bool = False,
     stopped_early: bool = False,
 ) -> Reading:
@@ -84,10 +94,13 @@ def counted_run(
             concluded=True,
             piecemeal=piecemeal,
             stopped_early=stopped_early,
+            skipped=skipped,
         )
     if not passed:
-        return NOTHING_RAN
-    return Reading(Status.PASSED, failed=0, passed=passed, concluded=True, piecemeal=piecemeal)
+        return replace(NOTHING_RAN, skipped=skipped)
+    return Reading(
+        Status.PASSED, failed=0, passed=passed, concluded=True, piecemeal=piecemeal, skipped=skipped
+    )
 
 
 def aborted(finding: RawFailure) -> Reading:

@@ -1,19 +1,26 @@
 """Dividing one output among the several checks of a command line."""
 
+from bisect import bisect
+from collections import Counter
 from collections.abc import Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from metaygn_daemon.checks import chains
 from metaygn_daemon.checks.arguments import Arguments
 from metaygn_daemon.checks.invocation import Invocation
 from metaygn_daemon.checks.lines import Line
+from metaygn_daemon.checks.markers import Marker
 from metaygn_daemon.checks.readers import TOOLS, TOOLS_IN_SCRIPTS
 from metaygn_daemon.checks.reading import Tool
+from metaygn_daemon.checks.utilities import QUIET
 from metaygn_daemon.model.checks import CheckKind
+from metaygn_daemon.shell.script import Command, Script
 
 # How npm, pnpm and mise announce a task.
 _BANNER = Line(r"> (?:\S++ )?([^\s/]++)(?: /.*)?\n> |\[(\S+)\] \$ ")
+_SILENT = QUIET | {"echo", "printf"}
 
 
 class Share(Struct, frozen=True):
@@ -22,9 +29,47 @@ class Share(Struct, frozen=True):
     invocation: Invocation
     text: str
     tools: Sequence[Tool]
+    is_alone: bool = False  # no other command printed any of the text
 
 
-def share_out(invocations: Sequence[Invocation], text: str) -> list[Share]:
+def share_out(
+    invocations: Sequence[Invocation], script: Script, text: str, markers: Sequence[Marker]
+) -> list[Share]:
+    """The text is cut at the markers that the line echoed, and each part is shared among its own checks."""
+    starts = [0, *(marker.end for marker in markers)]
+    stops = [*(marker.start for marker in markers), len(text) - 1]
+    parts = [text[start:stop] + "\n" for start, stop in zip(starts, stops, strict=True)]
+    positions = [marker.position for marker in markers]
+    by_part: dict[int, list[Invocation]] = {}
+    for invocation in invocations:
+        index = bisect(positions, chains.position(invocation.command, script))
+        if _may_print_last(invocation) and not parts[index].strip():
+            index = len(parts) - 1
+        by_part.setdefault(index, []).append(invocation)
+    printers = Counter(
+        bisect(positions, position)
+        for position, command in enumerate(script.commands)
+        if _prints_its_own(command)
+    )
+    shares = [
+        replace(share, is_alone=len(members) == 1 and printers[index] <= 1)
+        for index, members in by_part.items()
+        for share in _share_part(members, parts[index])
+    ]
+    return sorted(shares, key=lambda share: chains.position(share.invocation.command, script))
+
+
+def _may_print_last(invocation: Invocation) -> bool:
+    """Some clients put standard error after all the output."""
+    return invocation.command.errors_to is None
+
+
+def _prints_its_own(command: Command) -> bool:
+    is_filter = bool(command.fed_by)
+    return not (is_filter or command.captured or command.output_file or command.program in _SILENT)
+
+
+def _share_part(invocations: Sequence[Invocation], text: str) -> list[Share]:
     """Tools tell their own lines from other tools'. Runs of one tool are parted at its last line, and tasks
     at their banners. Runs that cannot be told apart count as one run of them all."""
     if len(invocations) == 1:
@@ -43,8 +88,7 @@ def share_out(invocations: Sequence[Invocation], text: str) -> list[Share]:
         Share(each, text, TOOLS_IN_SCRIPTS if each is scripts[-1] and not tests_elsewhere else ())
         for each in scripts
     ]
-    order = [id(each.command) for each in invocations]
-    return sorted(shares, key=lambda share: order.index(id(share.invocation.command)))
+    return shares
 
 
 def _of_tool(runs: list[Invocation], text: str, tool: Tool) -> list[Share]:
@@ -60,7 +104,9 @@ def _of_tasks(tasks: list[Invocation], text: str, tools: list[Tool]) -> list[Sha
     for banner in _BANNER.all(text):
         if len(starts) < len(tasks) and (banner[1] or banner[2]) in tasks[len(starts)].runner.split()[1:]:
             starts.append(banner.start())
-    if starts and (len(starts) == len(tasks) or _is_chain(tasks)):
+    # A task without a banner never ran, unless a pipe cut its banner off.
+    rest_never_ran = _is_chain(tasks) and not any(task.command.piped_to for task in tasks[len(starts) :])
+    if starts and (len(starts) == len(tasks) or rest_never_ran):
         pieces = _cut(tasks, text, starts[1:])
         return [Share(task, piece, tools) for task, piece in zip(tasks, pieces, strict=True)]
     alike = dict.fromkeys(task.kinds for task in tasks)

@@ -1,38 +1,39 @@
-"""What the exit status of a whole line says about each check in it."""
+"""A check's own exit status, from what the line, the shell or a task runner says about it."""
 
-import re
 from collections.abc import Sequence
 
+from metaygn_daemon.checks import chains
 from metaygn_daemon.checks.lines import Line
-from metaygn_daemon.checks.pipes import after
+from metaygn_daemon.checks.markers import Marker
+from metaygn_daemon.checks.utilities import DEPENDABLE
 from metaygn_daemon.shell.script import Command, Script
 
 # timeout's own status, then SIGINT, SIGKILL, SIGPIPE and SIGTERM: the check was stopped, and said nothing.
 STOPPED = frozenset({124, 130, 137, 141, 143})
 
-# These rarely fail, and give their name when they do.
-_DEPENDABLE = {
-    *("cd", "pushd", "popd", "export", "unset", "set", "source", ".", "echo", "printf", "true", ":", "pwd"),
-    *("mkdir", "rm", "cp", "mv", "touch", "chmod", "ln", "sed", "cat", "tee", "head", "tail", "sleep", "ls"),
-}
 _COMPLAINT = Line(
     r"(?:[\w/()]++: ?(?:line )?(?:\d+: ?)?)?(cd|pushd|source|mkdir|rm|cp|mv|sed|cat|ls|chmod|ln):(?:\d+:)? "
 )
-_STATUS_VARIABLE = re.compile(r"\$\?|\$\{\?\}|(\$\{?PIPESTATUS(?:\[0\])?\}?)", re.IGNORECASE)
+_OWN_STATUS = frozenset({"$?", "${?}"})
+_STATUS_OF_FIRST = frozenset({"$PIPESTATUS", "${PIPESTATUS}", "${PIPESTATUS[0]}", "${pipestatus[1]}"})
 _TASK_FAILED = Line(
-    r"g?make(?:\[\d+\])?: \*\*\* (?!.*\(ignored\))|ninja: build stopped"
-    r"|npm (?:ERR!|error) (?:code |Lifecycle script|Missing script|Test failed)"
+    r"(?:g?make(?:\[\d+\])?[ \xa0]?[:：] ?\*\*\* (?!.*\(ignored\))|ninja: build stopped"
+    r"|npm (?:ERR!|error) (?:code |Lifecycle script|Missing script|Test failed|A complete log)"
     r"|\W{0,3}(?:ELIFECYCLE|ERR_PNPM_\w+)\b"
-    r"|error Command failed with exit code|error: script \".*\" exited with code|error: Script not found"
-    r"|(?:\S* )?ERROR +(?:task failed|run failed|no task )|mise ERROR|error: Recipe `.*` failed"
+    r"|error Command failed with exit code|error: script \".*\" (?:exited with code|was terminated)"
+    r"|error: Script not found|(?:\S* )?ERROR +(?:task failed|run failed|no task )|mise ERROR"
+    r"|error: [Rr]ecipe `.*` failed"
     r"|task: Failed to run task|rake aborted!| *evaluation failed :\(|\[INFO\] BUILD FAILURE|BUILD FAILED"
     r"|\[ERROR\] (?:Failed to execute goal|-> \[Help 1\]|\[Help 1\] http)| *NX +Running targets? .* failed"
-    r"|.{1,100}\.{3}Failed$|Exited with code [1-9]"
+    r"|.{1,100}\.{3}Failed$|Exited with code [1-9]|nox > Session .* failed|Failed to compile\.$"
+    r"|error during build:|> Build error occurred|webpack .* compiled with \d+ error).*"
 )
 _TASK_PASSED = Line(
     r"\[INFO\] BUILD SUCCESS|BUILD SUCCESSFUL| *congratulations :\)| *Tasks: +([1-9]\d*) successful, \1 total"
-    r"| *NX +Successfully ran|✓ built in \d|\[100%\] Built target"
+    r"| *NX +Successfully ran|✓ built in \d|\[100%\] Built target|webpack .* compiled successfully"
+    r"|[○ƒ●λ] ++\((?:Static|Dynamic|SSG)\) |Application bundle generation complete|Done in [\d.]+s\.$"
 )
+_HOOK_PASSED = Line(r".{1,100}\.{3}Passed$")
 
 
 def reported_by_task_runner(text: str) -> int | None:
@@ -42,25 +43,50 @@ def reported_by_task_runner(text: str) -> int | None:
     return 0 if _TASK_PASSED.first(text) else None
 
 
-def echoed_status(command: Command, script: Script, text: str) -> int | None:
-    """The status that `check; echo "exit: $?"` printed."""
-    following = after(command, script)[len(command.piped_to) :]
-    if not following or following[0].program != "echo":
+def names_failed_task(text: str, name: str) -> bool:
+    spellings = (f'"{name}"', f"`{name}`", f" {name}]", f"[{name}]")
+    return any(spelling in line[0] for line in _TASK_FAILED.all(text) for spelling in spellings)
+
+
+def hooks_passed(text: str) -> bool:
+    """pre-commit gives each hook a line, and no verdict on them all."""
+    return bool(_HOOK_PASSED.first(text)) and not _TASK_FAILED.first(text)
+
+
+def echoed_status(command: Command, script: Script, markers: Sequence[Marker]) -> int | None:
+    """The status that `check; echo "exit: $?"` printed, or that `check && echo OK || echo FAILED` implies."""
+    if chains.is_fallback(command, script) or command.then == "&":
         return None
-    template = " ".join(following[0].argv[1:])[:200]
-    variable = _STATUS_VARIABLE.search(template)
-    if not variable or (command.piped_to and not variable[1]):
+    following = [each for each in chains.after(command, script)[len(command.piped_to) :] if not each.captured]
+    marker = next((each for each in markers if following and each.command is following[0]), None)
+    status: int | None
+    if marker and marker.variable in _STATUS_OF_FIRST:
+        status = int(marker.value)
+    elif command.piped_to:
         return None
-    before, behind = template[: variable.start()], template[variable.end() :]
-    printed = [
-        number
-        for line in text.split("\n")
-        if line.startswith(before)
-        and line.endswith(behind)
-        and len(line) <= len(before) + len(behind) + 3
-        and (number := line[len(before) : len(line) - len(behind)]).isdecimal()
-    ]
-    return int(printed[0]) if len(printed) == 1 else None
+    elif marker and marker.variable in _OWN_STATUS:
+        status = int(marker.value)
+    else:
+        status = _implied_status(command, following, markers)
+    may_be_anothers = any(each.program not in DEPENDABLE for each in chains.prerequisites(command, script))
+    return None if status and may_be_anothers else status
+
+
+def _implied_status(command: Command, following: Sequence[Command], markers: Sequence[Marker]) -> int | None:
+    def was_printed(echo: Command) -> bool:
+        return any(marker.command is echo for marker in markers)
+
+    operator, is_only_suspect = command.then, True
+    for later in following:
+        if operator == "&&" and was_printed(later):
+            return 0
+        if operator == "||":
+            return 1 if is_only_suspect and was_printed(later) else None
+        if operator != "&&":
+            break
+        is_only_suspect &= later.program == "echo"
+        operator = later.then
+    return None
 
 
 def others_to_blame(checks: Sequence[Command], script: Script, text: str) -> bool:
@@ -70,6 +96,6 @@ def others_to_blame(checks: Sequence[Command], script: Script, text: str) -> boo
         for command in script.commands
         if command.decides_status and not any(command is check for check in checks)
     }
-    return bool(others) and (
-        not others <= _DEPENDABLE or any(complaint[1] in others for complaint in _COMPLAINT.all(text))
-    )
+    if not others <= DEPENDABLE:
+        return True
+    return any(complaint[1] in others for complaint in _COMPLAINT.all(text))

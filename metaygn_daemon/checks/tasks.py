@@ -1,7 +1,9 @@
 """Task runners and build systems, where the name of a task tells what kind of check it is."""
 
+import posixpath
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,7 +11,7 @@ from msgspec.structs import replace
 from metaygn_daemon.checks.arguments import PACKAGE, VARIANT, Options
 from metaygn_daemon.checks.findings import base_name
 from metaygn_daemon.checks.invocation import Invocation
-from metaygn_daemon.model.checks import CheckKind
+from metaygn_daemon.model.checks import CheckKind, DeclaredChecks
 from metaygn_daemon.shell.script import Command
 
 _KINDS = {
@@ -20,22 +22,11 @@ _KINDS = {
 }
 _KIND_OF_WORD = {word: kind for kind, words in _KINDS.items() for word in words.split()}
 _UMBRELLAS = frozenset({"check", "checks", "ci", "verify", "validate"})
-_CHORES = frozenset(
-    {
-        "watch",
-        "dev",
-        "serve",
-        "clean",
-        "install",
-        "setup",
-        "generate",
-        "gen",
-        "deploy",
-        "publish",
-        "ui",
-        "open",
-    }
+_CHORE_WORDS = (
+    "watch dev serve start stop clean install setup prepare init generate gen deploy publish release upload "
+    "download ui open seed migrate reset create update"
 )
+_CHORES = frozenset(_CHORE_WORDS.split())
 # Words that leave a task the whole of its kind, as in `test:ci`.
 _WHOLE = frozenset({"all", "run", "once", "race", "verbose", "fix"}) | _UMBRELLAS
 _APART = frozenset({"e2e", "integration"})
@@ -61,6 +52,7 @@ _HANDED_ON = Options(
 _FOLDER_OPTIONS = frozenset({"-C", "--directory", "--prefix", "--dir", "--cwd", "--cd"})
 _SELECTORS = frozenset({"--filter", "-F", "--workspace", "-w", "workspace", "-pl", "--projects", "-x"})
 _SKIPPED_WITH_VALUE = frozenset({"-f", "--file", "-j", "--jobs", "-c", "--concurrency", "-T", "-s", "-P"})
+_QUIETING = frozenset({"-s", "--silent", "-q", "--quiet", "--reporter=silent", "-i", "--no-bail"})
 _NOT_RUN = frozenset({"--help", "-h", "--version", "--dry-run", "--just-print", "--list", "-l"})
 
 
@@ -71,35 +63,47 @@ class _Runner(Struct, frozen=True):
     not_run: tuple[str, ...] = ()  # its own options that only show what would run
     commands: tuple[str, ...] = ()  # its own, which are tasks only after a verb: `npm ci` installs
     flags: tuple[str, ...] = ()  # options that other runners give a value or hand on, and it does not
+    family: str = ""  # the runners that share its file of tasks
+    failure_line: str = ""  # see Invocation
+    task_option: str = ""  # names the tasks, where no operand does
 
 
 _NODE = _Runner(
-    ("run", "run-script", "workspaces", "foreach"), own={"t": CheckKind.TEST, "check": CheckKind.LINT}
+    ("run", "run-script", "workspaces", "foreach"),
+    own={"t": CheckKind.TEST, "check": CheckKind.LINT},
+    family="npm",
 )
 _MAKE = _Runner(several=True, own={"": CheckKind.BUILD, "all": CheckKind.BUILD})
 _MAVEN = _Runner(several=True, own=dict.fromkeys(("package", "install"), CheckKind.BUILD))
 _RUNNERS = {
-    **dict.fromkeys(("yarn", "bun"), _NODE),
+    "yarn": _NODE,
+    "bun": replace(_NODE, failure_line='error: script "a" exited with code 1'),
     "npm": replace(_NODE, commands=("ci",)),
-    "pnpm": replace(_NODE, commands=("ci",), flags=("-w",)),
-    **dict.fromkeys(("gmake", "ninja"), _MAKE),
-    "make": replace(_MAKE, not_run=("-n",), flags=("-e", "-k")),
+    "pnpm": replace(_NODE, commands=("ci",), flags=("-w",), failure_line=" ELIFECYCLE  Command failed."),
+    "ninja": replace(_MAKE, failure_line="ninja: build stopped: subcommand failed."),
+    **dict.fromkeys(
+        ("make", "gmake"),
+        replace(
+            _MAKE, not_run=("-n",), flags=("-e", "-k"), family="make", failure_line="make: *** [a] Error 1"
+        ),
+    ),
+    "just": _Runner(family="just", failure_line="error: Recipe `a` failed on line 1 with exit code 1"),
+    "mise": _Runner(("run", "r"), family="mise", failure_line="ERROR task failed"),
+    "tox": _Runner(("run",), own={"": CheckKind.TEST}, family="tox", task_option="-e"),
     **dict.fromkeys(("mvn", "mvnw"), _MAVEN),
     **dict.fromkeys(("gradle", "gradlew", "task", "mage", "sbt"), _Runner(several=True)),
     **dict.fromkeys(("turbo", "nx", "lerna"), _Runner(("run", "run-many", "affected"), several=True)),
-    **dict.fromkeys(("mise", "composer", "hatch", "pixi", "poe", "just", "invoke"), _Runner(("run", "r"))),
-    **dict.fromkeys(
-        ("deno", "mix", "swift", "bazel", "rails", "flutter", "dart", "zig", "meson"), _Runner(("task",))
-    ),
+    **dict.fromkeys(("composer", "hatch", "pixi", "poe", "invoke"), _Runner(("run", "r"))),
+    **dict.fromkeys(("deno", "mix", "rails", "flutter", "dart", "zig", "meson"), _Runner(("task",))),
     **dict.fromkeys(("vite", "next", "astro", "ng"), _Runner()),
-    **dict.fromkeys(("tox", "nox", "rake"), _Runner(("run",), own={"": CheckKind.TEST})),
-    "pre-commit": _Runner(own={"run": CheckKind.LINT}),
+    **dict.fromkeys(("nox", "rake"), _Runner(("run",), own={"": CheckKind.TEST})),
+    **dict.fromkeys(("pre-commit", "prek", "lefthook"), _Runner(own={"run": CheckKind.LINT})),
 }
 NODE_RUNNERS = frozenset({"npm", "pnpm", "yarn", "bun", "turbo", "nx", "lerna"})
 TASK_RUNNERS = frozenset({*_RUNNERS, "cmake"})
 
 
-def task_run(command: Command, words: Sequence[str]) -> Invocation | None:
+def task_run(command: Command, words: Sequence[str], declared: DeclaredChecks) -> Invocation | None:
     program = {"mvnw": "mvn", "gradlew": "gradle"}.get(words[0], words[0])
     if program == "cmake":
         return _invocation(command, "cmake build", [CheckKind.BUILD], ()) if "--build" in words else None
@@ -109,13 +113,28 @@ def task_run(command: Command, words: Sequence[str]) -> Invocation | None:
     if len(words) > 1 and words[1] in runner.commands:
         return None
     names, rest, folder, selectors = _split(runner, words[1:])
-    kinds = {name: kind for name in names or [""] if (kind := runner.own.get(name) or kind_of_task(name))}
+    place = "" if selectors else posixpath.normpath(posixpath.join(command.cwd or "", folder))
+    kinds = {name: found for name in names or [""] if (found := _kinds_of(name, runner, place, declared))}
     if not kinds:
         return None
+    if runner.task_option in rest[:-1]:
+        chosen = rest[rest.index(runner.task_option) + 1]
+        kinds = {name: _kinds_of(chosen, runner, place, declared) or kinds[name] for name in kinds}
     for name in kinds:
         selectors += _selector_of(name)
     title = " ".join([program, *("test" if name == "t" else name for name in kinds)]).strip()
-    return _invocation(command, title, list(kinds.values()), rest, folder, selectors)
+    invocation = _invocation(command, title, list(chain(*kinds.values())), rest, folder, selectors)
+    if invocation and _QUIETING.isdisjoint(words):
+        return replace(invocation, failure_line=runner.failure_line)
+    return invocation
+
+
+def _kinds_of(name: str, runner: _Runner, folder: str, declared: DeclaredChecks) -> tuple[CheckKind, ...]:
+    """What the project says that a task runs, or else what its name suggests."""
+    if (kinds := declared.tasks.get((folder, runner.family, name))) is not None:
+        return kinds
+    kind = runner.own.get(name) or kind_of_task(name)
+    return (kind,) if kind else ()
 
 
 def kind_of_file(path: str) -> CheckKind | None:
@@ -129,6 +148,10 @@ def kind_of_file(path: str) -> CheckKind | None:
 def task_script(command: Command, argv: Sequence[str], kind: CheckKind) -> Invocation | None:
     name = base_name(argv[0])
     return _invocation(command, name if "." in name else "/".join(argv[0].split("/")[-2:]), [kind], argv[1:])
+
+
+def named_task(command: Command, runner: str, kind: CheckKind, handed_on: Sequence[str]) -> Invocation | None:
+    return _invocation(command, runner, [kind], handed_on)
 
 
 def _invocation(
@@ -175,12 +198,16 @@ def _split(runner: _Runner, arguments: Sequence[str]) -> tuple[list[str], list[s
     return names, rest, folder, selectors
 
 
-def _words(name: str) -> list[str]:
+def is_chore(name: str) -> bool:
+    return not _CHORES.isdisjoint(words_of(name))
+
+
+def words_of(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name[:80])]
 
 
 def kind_of_task(name: str) -> CheckKind | None:
-    words = _words(name)
+    words = words_of(name)
     if not _CHORES.isdisjoint(words) or "/" in name or "." in name:
         return None
     if words[:1] in (["build"], ["compile"]):
@@ -195,7 +222,7 @@ def kind_of_task(name: str) -> CheckKind | None:
 
 def _selector_of(name: str) -> list[str]:
     """`test:ci` is the whole suite, `test:api` a part of it, and `test:e2e` another suite."""
-    words = _words(name)
+    words = words_of(name)
     if not _APART.isdisjoint(words):
         return [f"{VARIANT}task {name}"]
     is_whole = len(words) < 2 or (

@@ -33,6 +33,10 @@ _NOT_RUN = re.compile(
     r"(?:<tool_use_error>)?(?:Sibling tool call errored|Cancelled: parallel|The user doesn't want"
     r"|Permission (?:to use|for this)|PreToolUse:)"
 )
+_ANNOUNCED_TASK = re.compile(
+    r"Command (?:running in background|was manually backgrounded by user) with ID: (\w+)"
+)
+_STREAM_TAG = re.compile(r"</?(?:output|stdout|stderr)>|<timestamp>[^<]*</timestamp>")
 _NOTIFICATION = "<task-notification>"
 _NOTIFIED_EXIT_CODE = re.compile(r"exit code (\d{1,6})\)?</summary>")
 
@@ -133,6 +137,7 @@ def _call(payload: dict[str, Any], cwd: str, response: dict[str, Any] | None = N
             reads=reads,
             arguments=arguments,
             file_filter="" if glob.startswith("!") else glob,
+            reads_whole=name == "Read" and "limit" not in arguments and "offset" not in arguments,
             names_only=arguments.get("output_mode") in ("files_with_matches", "count"),
         )
     if name.startswith("mcp__"):
@@ -167,6 +172,8 @@ def _hunk(hunk: dict[str, Any]) -> str:
 def _success(payload: dict[str, Any], cwd: str) -> ToolResult:
     response = fields.table(payload, "tool_response")
     call = _call(payload, cwd, response)
+    if call.name in ("TaskOutput", "BashOutput"):
+        return _collected(call, payload.get("tool_response"))
     if call.kind is not ToolKind.SHELL:
         shown = payload.get("tool_response") if not response else fields.table(response, "file") or response
         content = shown.get("content") if isinstance(shown, dict) else shown
@@ -179,6 +186,9 @@ def _success(payload: dict[str, Any], cwd: str) -> ToolResult:
     # A command that times out is moved to the background and reported as a success.
     in_background = "backgroundTaskId" in response or call.name == "Monitor"
     in_background = in_background or call.arguments.get("run_in_background") is True
+    announced = _ANNOUNCED_TASK.match(streams[0] or streams[2])
+    task_id = fields.text(response, "backgroundTaskId") or (announced[1] if announced else "")
+    in_background = in_background or bool(announced)
     interrupted = response.get("interrupted") is True
     return ToolResult(
         call,
@@ -187,7 +197,30 @@ def _success(payload: dict[str, Any], cwd: str) -> ToolResult:
         interrupted=interrupted,
         in_background=in_background,
         output_file=fields.folder(response, "persistedOutputPath") or None,
+        known_as=(task_id, f"{task_id}.output") if task_id else (),
     )
+
+
+def _collected(call: ToolCall, response: object) -> ToolResult:
+    """A background task's state, as a table in a hook's payload and as tagged text in a transcript."""
+    table = response if isinstance(response, dict) else {"content": response}
+    task = fields.table(table, "task") or table
+    text = fields.content_text(table.get("content"))
+    if text:
+        head, _, rest = text.partition("<output>" if "<output>" in text else "<stdout>")
+        status, exit_code = _tag(head, "status"), _tag(head, "exit_code")
+        output = _STREAM_TAG.sub("", rest)
+    else:
+        status, exit_code = fields.text(task, "status"), str(task.get("exitCode"))
+        output = "\n".join(filter(None, (fields.text(task, key) for key in ("output", "stdout", "stderr"))))
+    task_id = fields.text(call.arguments, "task_id") or fields.text(call.arguments, "bash_id")
+    if status not in ("completed", "failed") or not re.fullmatch(r"[0-9]{1,6}", exit_code):
+        return ToolResult(call, text or output)
+    return ToolResult(call, output.strip("\n"), exit_code=int(exit_code), ends=(task_id,))
+
+
+def _tag(text: str, name: str) -> str:
+    return text.partition(f"<{name}>")[2].partition("<")[0]
 
 
 def _failure(payload: dict[str, Any], cwd: str) -> ToolResult:
@@ -218,7 +251,7 @@ def _batched(entry: dict[str, Any], cwd: str) -> ToolResult:
 
 def _notified(notification: str) -> ToolResult:
     def tag(name: str) -> str:
-        return notification.partition(f"<{name}>")[2].partition("<")[0]
+        return _tag(notification, name)
 
     status = _NOTIFIED_EXIT_CODE.search(notification)
     return ToolResult(
@@ -227,4 +260,5 @@ def _notified(notification: str) -> ToolResult:
         exit_code=int(status[1]) if status else None,
         interrupted=tag("status") not in ("completed", "failed"),
         output_file=tag("output-file") or None,
+        ends=(tag("tool-use-id"), tag("task-id")),
     )

@@ -15,6 +15,7 @@ from metaygn_daemon.model.errors import BadInputError
 from metaygn_daemon.model.events import Event, EventKind, Place, ToolCall, ToolResult
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.model.settings.guard import ProjectSettings
+from metaygn_daemon.session import background
 from metaygn_daemon.store.project_settings import load_project_settings
 
 MOST_OUTPUT_BYTES = 10 << 20
@@ -47,7 +48,7 @@ async def with_full_output(session: Session, event: Event, survey: Survey) -> tu
     """
     results, added = list(event.results), 0
     for index, result in enumerate(results):
-        is_check = index in survey.cut_checks or result.call.id in session.ledger.background
+        is_check = index in survey.cut_checks or background.find(session.ledger, result.ends)
         if is_check and result.output_file:
             results[index] = await asyncio.to_thread(_read_output, result)
             added += len(results[index].output)

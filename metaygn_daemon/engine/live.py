@@ -15,6 +15,7 @@ from msgspec import structs
 
 from metaygn_daemon.clients import Client
 from metaygn_daemon.engine import facts
+from metaygn_daemon.engine.check_facts import CheckFacts
 from metaygn_daemon.engine.engine import Answer, Engine
 from metaygn_daemon.engine.snapshots import Snapshots
 from metaygn_daemon.engine.survey import is_heavy, survey_of
@@ -36,6 +37,7 @@ class Hooks:
     def __init__(self, engine: Engine, workers: Workers, snapshots: Snapshots) -> None:
         self.snapshots = snapshots
         self.listeners: list[Listener] = [snapshots.hear]
+        self._check_facts = CheckFacts()
         self._engine, self._workers = engine, workers
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
@@ -84,6 +86,7 @@ class Hooks:
             gathered = structs.replace(
                 gathered, workspace=seen.facts, warning=gathered.warning or seen.warning
             )
+        gathered = await self._check_facts.add_to(gathered, session, event, place)
         event, added = await facts.with_full_output(session, event, survey)
         if heavy or (added and is_heavy(event, place, size + added)):
             return await self._workers.step(session, event, gathered)

@@ -6,8 +6,9 @@ from enum import StrEnum
 from msgspec import Struct
 
 from metaygn_daemon.audit.claims import Claims
+from metaygn_daemon.checks.reading import Reading
 from metaygn_daemon.guard import Guard
-from metaygn_daemon.model.checks import Check, CheckKind
+from metaygn_daemon.model.checks import NOTHING_DECLARED, Check, CheckKind, DeclaredChecks
 from metaygn_daemon.model.effects import Effect, History
 from metaygn_daemon.model.episodes import Critique, CritiqueStyle, Observation
 from metaygn_daemon.model.events import Event, FileEdit, Place, ToolCall, ToolResult
@@ -50,6 +51,8 @@ class Facts(Struct, frozen=True, kw_only=True):
     local_hour: int | None = None
     workspace: WorkspaceFacts | None = None  # None where there are no snapshots, as in a replay
     project_rules: ProjectSettings | None = None
+    declared: DeclaredChecks = NOTHING_DECLARED
+    report: Reading | None = None  # from the JUnit files that the call wrote
     warning: str = ""  # something that the person should know is wrong
     changed_by_others: tuple[str, ...] = ()  # files that hold changes which are not the agent's
     uncommitted: tuple[str, ...] = ()  # as git names them; looked up only when a discard was stopped

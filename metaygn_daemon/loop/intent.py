@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from metaygn_daemon.checks.commands import check_kinds, invocations
 from metaygn_daemon.loop.context import Intent
+from metaygn_daemon.model.checks import DeclaredChecks
 from metaygn_daemon.model.events import ToolCall, ToolKind
 from metaygn_daemon.shell.git import GitCall
 from metaygn_daemon.shell.script import Command, Script
@@ -35,14 +36,14 @@ _FORMATTERS = _words("black gofmt gofumpt goimports isort rustfmt")
 _FORMATTING = _words("--fix --write fix fmt format")
 
 
-def intent_of(call: ToolCall, script: Script) -> Intent:
+def intent_of(call: ToolCall, script: Script, declared: DeclaredChecks) -> Intent:
     if call.kind is ToolKind.READ:
         return Intent.READ
     if call.kind is ToolKind.EDIT:
         return Intent.EDIT
     if call.kind is not ToolKind.SHELL:
         return Intent.OTHER
-    if check_kinds(script):
+    if check_kinds(script, declared):
         return Intent.CHECK
     if script.edits:
         return Intent.EDIT

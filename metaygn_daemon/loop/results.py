@@ -6,7 +6,9 @@ from collections.abc import Iterable
 from msgspec import structs
 
 from metaygn_daemon.audit.claims import read_claims
+from metaygn_daemon.checks.indirect import hooks_now_passing
 from metaygn_daemon.checks.outcome import read_checks
+from metaygn_daemon.loop import collecting
 from metaygn_daemon.loop.context import EventContext, Intent
 from metaygn_daemon.loop.intent import runs_without_the_work
 from metaygn_daemon.model.checks import Check, CheckKind, Status
@@ -17,22 +19,16 @@ from metaygn_daemon.privacy.redact import redact
 from metaygn_daemon.session import checks, edits, episodes, tasks
 
 _TESTING_TOOL = re.compile(r"(?i)(?:run|execute)[_-]?(?:all[_-]?)?tests?|tests?[_-]?run")
-_OUTPUT_END = 3000  # characters
-_PASSING = re.compile(
-    r"^ok {1,2}\t|\b\d{1,6} pass(?:ed|ing)?\b|\tpass\t|[✓✔]\W{1,3}\w{0,20}test|checks were successful"
-    r"|completed with 'success'",
-    re.MULTILINE,
-)
-_FAILING = re.compile(r"FAIL|\b[1-9]\d{0,5} fail|\t(?:fail|pending)\t")
 
 
 def enter(context: EventContext, task: Task, seen: Observation, result: ToolResult) -> None:
     ledger = context.session.ledger
     never_ran = result.unconfirmed and result.failed
-    if context.intent is Intent.CHECK and not never_ran:
-        context.checks = tuple(map(_redacted, read_checks(context.script, result)))
-    elif context.intent is Intent.OTHER:
+    if result.call.kind is not ToolKind.SHELL:
         checks.record_indirect_run(ledger, task, seen.call, _kinds_run_unseen(context, result))
+    elif context.intent is not Intent.READ and not never_ran:
+        context.checks = tuple(map(_redacted, _read(context, task, result)))
+        collecting.keep_track(context, seen.call, result)
     on_baseline, stashed = runs_without_the_work(context.script, ledger.files, stashed=ledger.stashed)
     checks.set_stashed(ledger, stashed=stashed and not context.edits)  # an edit begins work on top of it
     if on_baseline:
@@ -48,6 +44,12 @@ def enter(context: EventContext, task: Task, seen: Observation, result: ToolResu
     _close_deleted(context, task)
 
 
+def _read(context: EventContext, task: Task, result: ToolResult) -> tuple[Check, ...]:
+    failing = (episode.last_check for episode in task.episodes)
+    read = read_checks(context.script, result, context.facts.declared, context.facts.report)
+    return (*read, *hooks_now_passing(context.script, result, failing))
+
+
 def _redacted(check: Check) -> Check:
     scope = structs.replace(
         check.scope,
@@ -59,7 +61,7 @@ def _redacted(check: Check) -> Check:
 
 
 def _kinds_run_unseen(context: EventContext, result: ToolResult) -> Iterable[CheckKind]:
-    """Tests also run where we cannot judge them: in a subagent, a commit hook, CI or an unknown tool."""
+    """Tests also run where we cannot judge them: in a subagent, or behind an MCP tool."""
     ledger, call = context.session.ledger, result.call
     if result.failed or result.unconfirmed:
         return []
@@ -68,10 +70,6 @@ def _kinds_run_unseen(context: EventContext, result: ToolResult) -> Iterable[Che
         return [] if claims.admits_failure else claims.checks
     if call.kind is ToolKind.MCP and _TESTING_TOOL.search(call.name):
         return [CheckKind.TEST]
-    if call.kind is ToolKind.SHELL and ledger.edit_count and not context.script.reads:
-        end = result.output[-_OUTPUT_END:]
-        if _PASSING.search(end) and not _FAILING.search(end):
-            return [CheckKind.TEST]
     return []
 
 

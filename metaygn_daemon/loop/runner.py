@@ -6,9 +6,9 @@ returns everything else as data.
 
 from collections.abc import Callable, Sequence
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
-from metaygn_daemon.loop import topology
+from metaygn_daemon.loop import collecting, topology
 from metaygn_daemon.loop.context import EventContext, Facts, World
 from metaygn_daemon.loop.stages import (
     act,
@@ -30,7 +30,7 @@ from metaygn_daemon.model.episodes import Action, Episode, Observation
 from metaygn_daemon.model.events import Event, EventKind, ToolResult
 from metaygn_daemon.model.session import Phase, Session
 from metaygn_daemon.model.verdicts import Decision, Permission, Topology, Verdict
-from metaygn_daemon.session import checks, lifecycle, tasks
+from metaygn_daemon.session import lifecycle, tasks
 
 Stage = tuple[str, Callable[[EventContext], None]]
 
@@ -109,14 +109,11 @@ def give_up(session: Session, event: Event, world: World, error: Exception) -> S
 
 
 def _new_results(session: Session, event: Event) -> Sequence[ToolResult | None]:
-    if event.kind is not EventKind.BACKGROUND_DONE:
-        return lifecycle.take_new_results(session, event)
-    results = []
-    for result in event.results:
-        command = checks.take_background_command(session.ledger, result.call.id or "")
-        if command:
-            results.append(structs.replace(result, call=structs.replace(result.call, command=command)))
-    return results
+    if event.kind is EventKind.BACKGROUND_DONE:
+        runs = (collecting.reported_run(session.ledger, result) for result in event.results)
+        return [run for run in runs if run]
+    results = lifecycle.take_new_results(session, event)
+    return [collecting.reported_run(session.ledger, result) or result for result in results]
 
 
 def _only_asks(context: EventContext, verdict: Verdict) -> bool:
@@ -157,12 +154,19 @@ def _verdict(context: EventContext, route: Topology, stages: tuple[str, ...]) ->
         decision=Decision.STOP if context.guard else context.decision,
         guard=context.guard,
         allow_code=context.allow_code,
-        check=min(context.checks, key=_rank, default=None),
+        check=_reported_check(context),
         interventions=context.said,
         plasticity_failure_count=context.session.plasticity_failure_count(context.event.agent_id),
         vector=context.session.vector,
         why=context.why,
     )
+
+
+def _reported_check(context: EventContext) -> Check | None:
+    """Sending a check to the background is not yet its result."""
+    if context.result and context.result.in_background:
+        return None
+    return min(context.checks, key=_rank, default=None)
 
 
 def _run(stages: list[Stage], context: EventContext, errors: list[tuple[str, Exception]]) -> None:

@@ -49,3 +49,18 @@ class Check(Struct, frozen=True, omit_defaults=True):
     passed_count: int | None = None
     partial: bool = False  # there may be failures besides these: cut-off output, or a run that stopped early
     hidden: bool = False  # it failed although the command exited 0
+    skipped_count: int | None = None
+    skipped: tuple[str, ...] = ()  # the names of skipped tests, where they were printed; capped
+    in_ci: bool = False  # it ran on what was pushed, which need not be the present content
+
+
+class DeclaredChecks(Struct, frozen=True, eq=False):
+    """What a project's own files say is a check."""
+
+    # By folder, family of task runners and name. A task with no kinds is known to check nothing.
+    tasks: dict[tuple[str, str, str], tuple[CheckKind, ...]] = {}
+    commands: dict[tuple[str, ...], CheckKind] = {}  # by program and first operands
+    done: tuple[str, ...] = ()  # the commands that must all pass
+
+
+NOTHING_DECLARED = DeclaredChecks()

@@ -49,6 +49,7 @@ class ToolCall(Struct, frozen=True):
     edits: tuple[FileEdit, ...] = ()  # for EDIT
     arguments: dict[str, Any] = {}
     file_filter: str = ""  # for READ: a glob that narrows a search to some files
+    reads_whole: bool = False  # for READ: it returns one file from its start to its end
     names_only: bool = False  # for READ: it returns names or counts, and no lines
     delegates: bool = False  # it hands work to a subagent, and returns the subagent's report
 
@@ -67,6 +68,8 @@ class ToolResult(Struct, frozen=True):
     unconfirmed: bool = False  # the client does not say whether it ran: it may have been refused
     in_background: bool = False  # still running: the outcome arrives as a BACKGROUND_DONE event
     output_file: str | None = None  # where the client keeps output that did not fit in the payload
+    known_as: tuple[str, ...] = ()  # what the client calls a run in the background, and its output file
+    ends: tuple[str, ...] = ()  # names of the background run whose outcome this is, or its call's id
 
 
 class EventKind(StrEnum):

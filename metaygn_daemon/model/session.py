@@ -129,6 +129,14 @@ class Evidence(Struct, kw_only=True, omit_defaults=True):
     secondhand: bool = False  # it ran out of our sight
 
 
+class PendingRun(Struct, kw_only=True, omit_defaults=True):
+    """A check whose outcome has not been read yet."""
+
+    names: tuple[str, ...] = ()  # by which it can be collected: a task's id, a file's name, a log's path
+    edit: int = 0  # the number of the last edit before it
+    exit_code: int | None = None  # once it has ended
+
+
 class Ledger(Struct, kw_only=True, omit_defaults=True):
     """What was asked, changed and checked. It is the bulk of the state, and most events leave it alone."""
 
@@ -140,6 +148,7 @@ class Ledger(Struct, kw_only=True, omit_defaults=True):
     shared_files: set[str] = set()  # changed by the person too, so reverting them loses their work
     evidence: dict[CheckKind, Evidence] = {}  # the most recent last
     background: dict[str, str] = {}  # by call id: checks that are still running
+    pending_runs: dict[str, PendingRun] = {}  # more about the same runs
     stashed: bool = False  # the work is put aside, so checks show the baseline
     work: Work = Work.NONE
     sees_subagents: bool = False  # the client reports their calls too

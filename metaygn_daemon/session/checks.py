@@ -10,7 +10,6 @@ from metaygn_daemon.model.session import Evidence, Ledger, Task
 from metaygn_daemon.model.text import one_line
 from metaygn_daemon.session import episodes
 
-MOST_IN_BACKGROUND = 20
 COMMAND_CHARACTERS = 200
 _RUNS_EVERYTHING = re.compile(r" (?:all|checks?|ci|pre-?commit|validate|verify)$")
 _WHOLE_PARTS = ("only ", "task ", VARIANT)  # filters that choose a package or a suite, and run all of it
@@ -78,15 +77,6 @@ def mark_baselines(ledger: Ledger, task: Task) -> None:
 
 def set_stashed(ledger: Ledger, *, stashed: bool) -> None:
     ledger.stashed = stashed
-
-
-def note_background_start(ledger: Ledger, call_id: str, command: str) -> None:
-    running = [*ledger.background.items(), (call_id, command)]
-    ledger.background = dict(running[-MOST_IN_BACKGROUND:])
-
-
-def take_background_command(ledger: Ledger, call_id: str) -> str | None:
-    return ledger.background.pop(call_id, None)
 
 
 def _set_latest(ledger: Ledger, kind: CheckKind, evidence: Evidence) -> None:

@@ -9,6 +9,7 @@ from metaygn_daemon.checks.coverage import (
     covers,
     includes,
     is_inline,
+    may_have_skipped,
     may_include,
     never_started,
     within_package,
@@ -191,6 +192,10 @@ def _still_failing(episode: OpenEpisode, check: Check) -> list[OpenFailure]:
         if any(map(never_started, check.failures)):
             return list(episode.red)
         return [red for red in episode.red if not never_started(red.failure)]
+    if episode.tampered_files:
+        check = structs.replace(check, skipped=())  # a skip by tampering ends the episode, under that name
+    elif may_have_skipped(check, episode.last_check):
+        return list(episode.red)
     failing = {failure.signature for failure in check.failures}
     edited = {path for round_ in episode.record.rounds for action in round_.revision for path in action.paths}
     scopes = {red.scope for red in episode.red}

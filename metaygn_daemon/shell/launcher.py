@@ -64,6 +64,8 @@ class Launcher:
             cwd=scope.cwd,
             stdin=wiring.stdin.literal,
             output_file=wiring.output_file,
+            errors_to=wiring.errors_to,
+            then=wiring.then,
             decides_status=wiring.decides_status,
             remote=scope.remote,
             captured=wiring.captured,

@@ -19,6 +19,8 @@ class Command(Struct, frozen=True, kw_only=True):
     stdin: str | None = None  # a heredoc, a here-string, or literal text piped in
     piped_to: tuple[str, ...] = ()  # the programs after it in its pipeline
     output_file: str | None = None  # where its standard output is redirected
+    errors_to: str | None = None  # where its standard error is redirected: a path, or "&1" for the output
+    then: str = ";"  # the operator after its pipeline: ";", "&", "&&" or "||"
     decides_status: bool = True  # if it fails, the whole line exits non-zero
     remote: bool = False  # runs elsewhere: over ssh or in a container
     captured: bool = False  # its output goes into a substitution

@@ -78,7 +78,8 @@ class Walker:
             decides = (
                 wiring.decides_status and not step.negated and (is_last or (ends_list and scope.errexit))
             )
-            output = self._pipeline(step, scope, wiring if decides else replace(wiring, decides_status=False))
+            then = ";" if step.negated else step.then  # what follows `! a &&` says nothing good of `a`
+            output = self._pipeline(step, scope, replace(wiring, decides_status=decides, then=then))
             if output.origins:
                 outputs.append(output)
         return outputs[0] if len(outputs) == 1 else joined(outputs)
@@ -175,11 +176,17 @@ class Walker:
             return replace(wiring, stdin=Stream(target + "\n"))
         if operator == "<":
             return replace(wiring, stdin=self._input(target, scope, argv))
+        if (descriptor, operator, target) == ("2", ">&", "1"):
+            return replace(wiring, errors_to="&1")
         if operator == "<&" or (operator == ">&" and (target.isdigit() or target == "-")):
             return wiring
         path, takes_output = scope.resolve(target), descriptor in ("", "1")
         if target:
             targets.append((Action.APPEND if ">>" in operator else Action.WRITE, path, takes_output))
+        if descriptor == "2":
+            return replace(wiring, errors_to=path)
+        if operator.startswith("&"):
+            wiring = replace(wiring, errors_to="&1")
         return replace(wiring, output_file=path) if takes_output else wiring
 
     def _input(self, target: str, scope: ShellState, argv: list[str]) -> Stream:

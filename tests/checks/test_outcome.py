@@ -109,7 +109,7 @@ LINES = {
         "deno test passed",
     ),
     "unfamiliar totals, failing": ("npm test | tail", "  2 tests failed\n", 0, "npm test failed"),
-    "unfamiliar totals, with errors": ("rake | tail", "3 runs, 0 failures, 1 errors\n", 0, "rake unknown"),
+    "unfamiliar totals, with errors": ("rake | tail", "3 runs, 0 failures, 1 errors\n", 0, "rake failed"),
     "go through a short head": ("go test ./... | head -2", GO_OK * 2, 0, "go test unknown"),
     "go through a long head": ("go test ./... | head -50", GO_OK * 2, 0, "go test passed"),
     "go through a subshell": ("(cd a; go test ./...; cd ..) | grep ok", GO_OK, 0, "go test unknown"),

@@ -108,7 +108,7 @@ def signatures_in(checks):
 
 def verdict_of(checks):
     statuses = {check.status for check in checks}
-    return next(status for status in (Status.FAILED, Status.UNKNOWN, Status.PASSED) if status in statuses)
+    return next((each for each in (Status.FAILED, Status.UNKNOWN, Status.PASSED) if each in statuses), None)
 
 
 def expected_verdict(name):
@@ -122,8 +122,8 @@ def test_the_verdict_is_the_tools_own(name):
     assert verdict_of(replayed(name)) is expected_verdict(name)
 
 
-# A compiler's warnings do not say whether it went on to succeed.
-@pytest.mark.parametrize("name", sorted(RECORDINGS.keys() - {"gcc/warning"}))
+# Warnings alone do not say whether the tool went on to succeed.
+@pytest.mark.parametrize("name", sorted(RECORDINGS.keys() - {"gcc/warning", "yamllint/passing"}))
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_a_pipe_hides_neither_the_verdict_nor_the_failures(name, line_end):
     command, _, output = RECORDINGS[name]

@@ -247,7 +247,7 @@ def test_a_result_is_judged_once(agent):
 def test_a_check_in_the_background_is_judged_when_its_notification_arrives(agent, loop):
     agent.edit()
     started = agent.run("pytest -q", backgroundTaskId="b1", timedOutAfterMs=1000)
-    assert (started.check.status, started.decision) == ("unknown", "abstain")
+    assert (started.check, started.decision) == (None, "abstain")
     done = agent.prompt(
         "<task-notification>\n<tool-use-id>toolu_3</tool-use-id>\n<status>failed</status>\n"
         '<summary>Background command "pytest -q" failed with exit code 1</summary>\n</task-notification>'

@@ -1,10 +1,13 @@
 """The tools whose output can be read. To add one, write a module like these and list it here."""
 
 from metaygn_daemon.checks.readers import (
+    apple,
+    bazel,
     biome,
     bun,
     cargo,
     ctest,
+    cypress,
     dotnet,
     eslint,
     gcc,
@@ -17,6 +20,7 @@ from metaygn_daemon.checks.readers import (
     mocha,
     mypy,
     node,
+    others,
     phpunit,
     playwright,
     prettier,
@@ -50,6 +54,10 @@ TOOLS = (
     phpunit.TOOL,
     dotnet.TEST,
     ctest.TOOL,
+    cypress.TOOL,
+    bazel.TEST,
+    apple.SWIFT_TEST,
+    apple.XCODE_TEST,
     tsc.TOOL,
     mypy.TOOL,
     pyright.TOOL,
@@ -68,4 +76,9 @@ TOOLS = (
     dotnet.BUILD,
     javac.TOOL,
     gcc.TOOL,
+    bazel.BUILD,
+    apple.XCODE_BUILD,
+    apple.SWIFT_BUILD,
+    go_build.BUILD_TESTS,
+    *others.TOOLS,
 )

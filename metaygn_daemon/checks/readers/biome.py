@@ -23,7 +23,8 @@ TOOL = Tool(
     CheckKind.LINT,
     ("biome check", "biome lint", "biome ci"),
     read,
-    marks=("\nChecked ", "━━\n"),
+    marks=("\nChecked ", "━━\n", _GAVE_UP),
     options=Options(narrowing="--changed --staged --only= --skip="),
     ecosystem=Ecosystem.NODE,
+    failure_lines=("Found 1 error.",),
 )

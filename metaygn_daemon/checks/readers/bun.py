@@ -18,7 +18,7 @@ from metaygn_daemon.checks.reading import (
 )
 from metaygn_daemon.model.checks import CheckKind, Status
 
-_TOTAL = Line(r" *+(\d+ (?:pass|fail|errors?))$")
+_TOTAL = Line(r" *+(\d+ (?:pass|fail|skip|errors?))$")
 _RAN = Line(r"Ran \d+ tests? across \d+ files?\..*")
 _EVENT = Line(
     r"(?:::group::)?(\S+\.[cm]?[jt]sx?):$|(\(fail\)|✗) (.*?)(?: \[[\d.]+m?s\])?$(\n +\^ .*)?"
@@ -44,7 +44,13 @@ def read(text: str) -> Reading | None:
     if not (counts["fail"] or errors or "pass" in counts):  # a tail that begins at "0 fail"
         return Reading(Status.PASSED, concluded=True)
     stopped = bool(errors or _BAILED.first(text))
-    return counted_run(_findings(text), counts["fail"] or errors, counts["pass"], stopped_early=stopped)
+    return counted_run(
+        _findings(text),
+        counts["fail"] or errors,
+        counts["pass"],
+        skipped=counts["skip"],
+        stopped_early=stopped,
+    )
 
 
 def _findings(text: str) -> Iterator[RawFailure]:
@@ -89,4 +95,6 @@ TOOL = Tool(
     last_line=_RAN,
     ecosystem=Ecosystem.NODE,
     targets=Targets.FRAGMENTS,
+    failure_lines=(" 1 fail",),
+    skip_line=Line(r"(?:\(skip\)|») (.*)"),
 )

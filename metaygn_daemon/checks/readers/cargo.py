@@ -24,7 +24,7 @@ from metaygn_daemon.checks.reading import (
 )
 from metaygn_daemon.model.checks import CheckKind, Status
 
-_RESULT = Line(r"test result: (?:ok|FAILED)\. (\d+ passed; \d+ failed)")
+_RESULT = Line(r"test result: (?:ok|FAILED)\. (\d+ passed; \d+ failed(?:; \d+ ignored)?)")
 _NEXTEST_RESULT = Line(r" *+Summary \[ *[\d.]+s\] (?:\d+/)?\d+ tests? run: (.*)")
 _HEADING = Line(r"---- (.*) stdout ----")
 _SECTION_END = Line(r"failures:|test result: ")
@@ -42,7 +42,10 @@ def read(text: str) -> Reading | None:
     if not counts["failed"] and _GAVE_UP.first(text):
         return Reading(Status.FAILED, tuple(_findings(text)), concluded=True, stopped_early=True)
     if counts:
-        return counted_run(_findings(text), counts["failed"], counts["passed"], piecemeal=True)
+        skipped = counts["ignored"] + counts["skipped"]
+        return counted_run(
+            _findings(text), counts["failed"], counts["passed"], skipped=skipped, piecemeal=True
+        )
     if "could not compile" in text or "error[E" in text:
         return unfinished_run(rustc.errors(text)) or Reading(Status.FAILED, stopped_early=True)
     return unfinished_run(_findings(text))
@@ -75,4 +78,6 @@ TOOL = Tool(
     name_filter=name_filters.regex_on_id,
     compiles=True,
     tests_among_source=True,
+    failure_lines=("test result: FAILED. 1 passed; 1 failed; 0 ignored", "error: test failed, to rerun"),
+    skip_line=Line(r"test (\S++) \.\.\. ignored"),
 )

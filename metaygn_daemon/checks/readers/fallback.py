@@ -59,15 +59,7 @@ _CHATTER = re.compile(
     r"|error: script |[>$] |exit status \d|\s+at |Exit code \d|Shell cwd was reset|\S+ ERROR task failed"
     r"|\[\S+\] \$ "
 )
-_SAYS_SOMETHING = Line(
-    r"(?![>$] |\[\S+\] \$ |npm (?:warn|notice) |(?:Finished|Done) in |Shell cwd was reset).*\S"
-)
 _ALARMING = re.compile(r"error|fail|fatal|cannot|not found", re.IGNORECASE)
-
-
-def is_blank(text: str) -> bool:
-    """Whether there is nothing but a task runner's own chatter."""
-    return not _SAYS_SOMETHING.first(text)
 
 
 def could_not_start(text: str, command: Command) -> Reading | None:
@@ -78,6 +70,14 @@ def could_not_start(text: str, command: Command) -> Reading | None:
             message = re.sub(rf"^{_SHELL}|^\S*python[\d.]*: ", "", match[0].strip())
             return Reading(Status.FAILED, (crash(error, message),), stopped_early=True)
     return None
+
+
+def missing_program(refusal: Reading) -> str:
+    """The name that a shell could not find, if that is what it refused."""
+    finding = refusal.findings[0]
+    if finding.error != NOT_FOUND:
+        return ""
+    return finding.message.removeprefix("command not found: ").partition(":")[0]
 
 
 def unexplained(text: str, runner: str) -> RawFailure:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from metaygn_daemon.checks.arguments import Options
 from metaygn_daemon.checks.findings import COMPILE_ERROR, RawFailure, crash, diagnostic
 from metaygn_daemon.checks.lines import Line
+from metaygn_daemon.checks.readers.languages import ERROR_LABEL, ERROR_MARKS
 from metaygn_daemon.checks.reading import (
     Reading,
     Tool,
@@ -12,7 +13,7 @@ from metaygn_daemon.checks.reading import (
 )
 from metaygn_daemon.model.checks import CheckKind
 
-_ERROR = Line(r"([^\s:]++)(?<!\.py)(?<!\.rs)(?<!\.pyi)(?<!\.java):\d+:(?:\d+:)? (?:fatal )?error: (.*)")
+_ERROR = Line(rf"([^\s:]++)(?<!\.py)(?<!\.rs)(?<!\.pyi)(?<!\.java):\d+:(?:\d+:)? {ERROR_LABEL}(.*)")
 _LINKER = Line(
     r".*?(undefined reference to .*|multiple definition of [^;\n]*|undefined symbol: .*)"
     r"|(Undefined symbols for .*)"
@@ -38,7 +39,7 @@ TOOL = Tool(
     CheckKind.BUILD,
     ("gcc", "g++", "cc", "c++", "clang", "clang++"),
     read,
-    marks=(" error: ", "ndefined "),
+    marks=(*ERROR_MARKS, "ndefined "),
     options=Options(
         plain="-o= -I= -L= -l= -D= -x= -include= -isystem= -MF=", no_check="-E -dumpversion -dumpmachine"
     ),

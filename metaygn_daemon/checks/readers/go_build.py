@@ -22,7 +22,8 @@ from metaygn_daemon.checks.reading import (
 )
 from metaygn_daemon.model.checks import CheckKind
 
-_MESSAGE = Line(r"(?:vet: )?([^\s:]++)(?<=\.go):\d+:(?:\d+:)? (.*)")
+_MESSAGE = Line(r"(?:vet(?:\.exe)?: )?((?:[A-Z]:)?[^\s:]++)(?<=\.go):\d+:(?:\d+:)? (.*)")
+_VET_COMPILE_ERROR = Line(r"vet(?:\.exe)?: ")
 _LINTER = re.compile(r"(.*) \(([a-z][\w-]*)\)")
 _ISSUES = Line(r"(\d{1,9}) issues?[.:]$")
 _REFUSAL = Line(
@@ -44,14 +45,18 @@ def refusals(text: str) -> Iterator[RawFailure]:
 
 def read(text: str) -> Reading | None:
     # In `go build && go vet && go test`, these can only come from the other two.
-    if "\nvet: " in text or "\n# [" in text:
+    if _VET_COMPILE_ERROR.first(text) or "\n# [" in text:
         return None
     errors = (error for error in compile_errors(text) if not error.file.endswith("_test.go"))
     return diagnosed(chain(errors, refusals(text)))
 
 
+def read_tests_build(text: str) -> Reading | None:
+    return diagnosed(chain(compile_errors(text), refusals(text)))
+
+
 def read_vet(text: str) -> Reading | None:
-    code = COMPILE_ERROR if "\nvet: " in text else "vet"
+    code = COMPILE_ERROR if _VET_COMPILE_ERROR.first(text) else "vet"
     return diagnosed(chain(compile_errors(text, code), refusals(text)))
 
 
@@ -77,6 +82,18 @@ BUILD = Tool(
     targets=Targets.PACKAGES,
     compiles=True,
     skips_files=("_test.go",),
+)
+BUILD_TESTS = Tool(
+    "go test -c",
+    CheckKind.BUILD,
+    ("go test -c",),
+    read_tests_build,
+    (),
+    _BUILD_OPTIONS,
+    silent=True,
+    ecosystem=Ecosystem.GO,
+    targets=Targets.PACKAGES,
+    compiles=True,
 )
 VET = Tool(
     "go vet",
@@ -105,4 +122,5 @@ GOLANGCI = Tool(
     silent=True,
     ecosystem=Ecosystem.GO,
     targets=Targets.PACKAGES,
+    failure_lines=("1 issues:",),
 )

@@ -65,7 +65,9 @@ def read(text: str) -> Reading | None:
         if not passed and (all_skipped or none_matched):
             return NOTHING_RAN
         return Reading(Status.PASSED, (), 0, passed or None, concluded=True, piecemeal=True)
-    return NOTHING_RAN if packages else None
+    if packages:
+        return NOTHING_RAN
+    return Reading(Status.UNKNOWN) if _PASSED.first(text) else None
 
 
 def _printed(event: Match) -> str:
@@ -93,7 +95,11 @@ def _read_gotestsum(text: str) -> Reading | None:
     passed = counts["tests"] + counts["test"] - counts["skipped"] - failed
     stopped = len(tests) != len(findings) or "\npanic: " in text
     return counted_run(
-        findings, max(failed - len(parents), failed > 0), max(passed, 0), stopped_early=stopped
+        findings,
+        max(failed - len(parents), failed > 0),
+        max(passed, 0),
+        skipped=counts["skipped"],
+        stopped_early=stopped,
     )
 
 
@@ -164,7 +170,16 @@ TOOL = Tool(
     CheckKind.TEST,
     ("go test", "gotestsum", "go tool gotestsum", "richgo test"),
     read,
-    marks=("\nok ", "\nok\t", "\nFAIL\t", "--- FAIL: ", "\nDONE ", "[no test files]", '"Action":"'),
+    marks=(
+        "\nok ",
+        "\nok\t",
+        "\nFAIL\t",
+        "--- FAIL: ",
+        "--- PASS: ",
+        "\nDONE ",
+        "[no test files]",
+        '"Action":"',
+    ),
     options=Options(
         plain="-count= -timeout= -p= -parallel= -coverprofile= -coverpkg= -covermode= -bench= -benchtime= "
         "-cpu= -shuffle= -ldflags= -mod= -vet= -fuzz= -fuzztime= --format= -f= --junitfile= --jsonfile=",
@@ -173,11 +188,14 @@ TOOL = Tool(
         variant="-tags= --tags=",
         folder="-C=",
         fail_fast="-failfast",
-        no_check="-list= -c -n --watch",
+        no_check="-list= -n --watch",
         default_target=".",
     ),
     ecosystem=Ecosystem.GO,
     targets=Targets.PACKAGES,
     name_filter=name_filters.regex_per_level,
     compiles=True,
+    failure_lines=("FAIL", "FAIL\texample.com/a\t0.1s"),
+    passing_line="ok  \texample.com/a\t0.1s",
+    skip_line=Line(r" *+--- SKIP: (\S++)"),
 )

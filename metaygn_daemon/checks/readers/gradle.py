@@ -23,7 +23,7 @@ def read(text: str) -> Reading | None:
     if totals := list(_TOTALS.all(text)):
         counts = tally(match[2] for match in totals)
         passed = sum(int(match[1][:9]) for match in totals) - counts["failed"] - counts["skipped"]
-        return counted_run(_findings(text), counts["failed"], passed)
+        return counted_run(_findings(text), counts["failed"], passed, skipped=counts["skipped"])
     tasks = [match[1] for match in _TEST_TASK.all(text)]
     return (
         NOTHING_RAN

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from metaygn_daemon.checks.arguments import Options
 from metaygn_daemon.checks.findings import COMPILE_ERROR, RawFailure, diagnostic
 from metaygn_daemon.checks.lines import Line
+from metaygn_daemon.checks.readers.languages import ERROR_LABEL
 from metaygn_daemon.checks.reading import (
     Reading,
     Tool,
@@ -13,7 +14,7 @@ from metaygn_daemon.checks.reading import (
 from metaygn_daemon.model.checks import CheckKind
 
 _ERROR = Line(
-    r"(?::\w++)?([^\s:]++)(?<=\.java):\d+: error: (.*)"
+    rf"(?::\w++)?([^\s:]++)(?<=\.java):\d+: {ERROR_LABEL}(.*)"
     r"|\[ERROR\] ([^\s:]++)(?<=\.java):\[\d+,\d+\] (?:error: )?(.*)"
     r"|e: (?:file://)?([^\s:]++)(?<=\.kt):\d+:\d+ (.*)"
 )

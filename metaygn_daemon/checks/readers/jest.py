@@ -43,7 +43,13 @@ def read(text: str) -> Reading | None:
     if not (failed or suites):
         return Reading(Status.UNKNOWN)  # only the line that was cut off counts files that failed to load
     passed = tests["passed"] if summaries else suites["passed"]
-    return counted_run(_findings(text), failed, passed, stopped_early="Test suite failed to run" in text)
+    return counted_run(
+        _findings(text),
+        failed,
+        passed,
+        skipped=tests["skipped"],
+        stopped_early="Test suite failed to run" in text,
+    )
 
 
 def _findings(text: str) -> Iterator[RawFailure]:
@@ -81,4 +87,6 @@ TOOL = Tool(
     last_line=_TESTS,
     ecosystem=Ecosystem.NODE,
     targets=Targets.FRAGMENTS,
+    failure_lines=("Test Suites: 1 failed, 1 total", "FAIL a.test.js"),
+    skip_line=Line(r" ++○ skipped (.*)"),
 )

@@ -31,7 +31,13 @@ def read(text: str) -> Reading | None:
         nothing_ran = _SKIPPED.first(text) and "BUILD SUCCESS" in text and "Reactor Summary" not in text
         return NOTHING_RAN if nothing_ran else unfinished_run(_findings(text))
     failed = counts["failures"] + counts["errors"]
-    return counted_run(_findings(text), failed, counts["run"] - failed - counts["skipped"], piecemeal=True)
+    return counted_run(
+        _findings(text),
+        failed,
+        counts["run"] - failed - counts["skipped"],
+        skipped=counts["skipped"],
+        piecemeal=True,
+    )
 
 
 def _findings(text: str) -> Iterator[RawFailure]:
@@ -51,4 +57,5 @@ TOOL = Tool(
     read,
     marks=("Tests run: ", "<<< ", "No tests to run", "Tests are skipped"),
     name_filter=name_filters.wildcards,
+    failure_lines=("[ERROR] Tests run: 2, Failures: 1, Errors: 0, Skipped: 0", "[INFO] BUILD FAILURE"),
 )

@@ -12,6 +12,7 @@ from metaygn_daemon.model.checks import CheckKind
 
 _PASSING = Line(r" *+(\d+ passing) \(\d\w*\)")
 _FAILING = Line(r" *+(\d+ failing)$")
+_PENDING = Line(r" *+(\d+ pending)$")
 _HEADING = Line(r"  \d+\) (.*(?:\n {5,}\S.*){0,8}?):$")
 _REFUSAL = Line(r" ?Exception during run: |(Error: No test files found.*)")
 
@@ -22,8 +23,14 @@ def read(text: str) -> Reading | None:
         failing = _FAILING.first(text)
         findings = _findings(text[failing.end() :] if failing else "")
         stopped = '" hook' in text
+        skipped = tally(match[1] for match in _PENDING.all(text))["pending"]
         return counted_run(
-            findings, counts["failing"], counts["passing"], piecemeal=True, stopped_early=stopped
+            findings,
+            counts["failing"],
+            counts["passing"],
+            skipped=skipped,
+            piecemeal=True,
+            stopped_early=stopped,
         )
     if refusal := _REFUSAL.first(text):
         rest = "\n" + text[refusal.end() :]
@@ -52,4 +59,5 @@ TOOL = Tool(
         no_check="--watch --dry-run",
     ),
     ecosystem=Ecosystem.NODE,
+    failure_lines=("  1 failing",),
 )

@@ -40,4 +40,5 @@ TOOL = Tool(
         no_check="-V",
     ),
     last_line=_TOTAL,
+    failure_lines=("Found 1 error in 1 file (checked 1 source file)",),
 )

@@ -10,7 +10,7 @@ from metaygn_daemon.checks.readers.exceptions import javascript_error, thrown
 from metaygn_daemon.checks.reading import Ecosystem, Reading, Tool, counted_run, unfinished_run
 from metaygn_daemon.model.checks import CheckKind
 
-_TOTAL = Line(r"[#ℹ] ((?:pass|fail|cancelled) \d+)$")
+_TOTAL = Line(r"[#ℹ] ((?:pass|fail|cancelled|skipped) \d+)$")
 _TAP_FAILURE = Line(r" *+not ok \d+ - (?!.* # (?:TODO|SKIP))(.*)")
 _TAP_END = Line(r" *+(?:\.\.\.$|ok \d)")
 _TAP_NAME = Line(r" ++name: '(\w+)'")
@@ -25,7 +25,9 @@ def read(text: str) -> Reading | None:
     findings = chain(_from_tap(text), _from_spec(text))
     if "fail" not in counts:
         return unfinished_run(findings)
-    return counted_run(findings, counts["fail"] + counts["cancelled"], counts["pass"])
+    return counted_run(
+        findings, counts["fail"] + counts["cancelled"], counts["pass"], skipped=counts["skipped"]
+    )
 
 
 def _from_tap(text: str) -> Iterator[RawFailure]:
@@ -63,4 +65,6 @@ TOOL = Tool(
         no_check="--watch",
     ),
     ecosystem=Ecosystem.NODE,
+    failure_lines=("# fail 1",),
+    skip_line=Line(r" *+(?:ok \d+ - (.*) # SKIP|﹣ (.*) \([\d.]+ms\) # )"),
 )

@@ -22,7 +22,8 @@ def read(text: str) -> Reading | None:
     if not ran:
         return NOTHING_RAN if "\nNo tests executed!" in text else unfinished_run(_findings(text))
     failed = counts["errors"] + counts["failures"]
-    return counted_run(_findings(text), failed, ran - failed - counts["skipped"] - counts["incomplete"])
+    skipped = counts["skipped"] + counts["incomplete"]
+    return counted_run(_findings(text), failed, ran - failed - skipped, skipped=skipped)
 
 
 def _findings(text: str) -> Iterator[RawFailure]:

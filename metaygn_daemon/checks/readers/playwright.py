@@ -32,7 +32,11 @@ def read(text: str) -> Reading | None:
         return Reading(Status.UNKNOWN)
     stopped = bool(counts["interrupted"] or counts["did"])
     return counted_run(
-        _listed(text), counts["failed"], counts["passed"] + counts["flaky"], stopped_early=stopped
+        _listed(text),
+        counts["failed"],
+        counts["passed"] + counts["flaky"],
+        skipped=counts["skipped"],
+        stopped_early=stopped,
     )
 
 
@@ -70,4 +74,5 @@ TOOL = Tool(
         no_check="--list --ui",
     ),
     targets=Targets.FRAGMENTS,
+    failure_lines=("  1 failed",),
 )

@@ -42,4 +42,5 @@ TOOL = Tool(
         plain="--pythonversion= --pythonpath= --level=", target="-p= --project=", no_check="-w --watch"
     ),
     last_line=_TOTAL,
+    failure_lines=("1 error, 0 warnings, 0 informations",),
 )

@@ -64,7 +64,7 @@ def read(text: str) -> Reading | None:
     stopped = bool(_STOPPED.first(text))
     if stopped and not failed:
         return None
-    return counted_run(_findings(text), failed, passed, stopped_early=stopped)
+    return counted_run(_findings(text), failed, passed, skipped=counts["skipped"], stopped_early=stopped)
 
 
 def _broken(text: str) -> RawFailure | None:
@@ -159,4 +159,6 @@ TOOL = Tool(
     targets=Targets.MODULES,
     name_filter=name_filters.keywords,
     also_runs=("unittest", "sympy"),
+    failure_lines=("== 1 failed, 1 passed in 0.10s ==", "FAILED tests/test_a.py::test_a"),
+    skip_line=Line(r"([^\s:]++::.*?) SKIPPED\b|\[gw\d+\] \[ *\d+%\] SKIPPED (\S+)"),
 )

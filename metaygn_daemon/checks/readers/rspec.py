@@ -27,7 +27,9 @@ def read(text: str) -> Reading | None:
         return unfinished_run(_findings(text)) if "Failure/Error" in text or "\nrspec " in text else None
     failed, errors = counts["failure"] + counts["failures"], counts["error"] + counts["errors"]
     passed = counts["example"] + counts["examples"] - failed - counts["pending"]
-    return counted_run(_findings(text), failed + errors, passed, stopped_early=errors > 0)
+    return counted_run(
+        _findings(text), failed + errors, passed, skipped=counts["pending"], stopped_early=errors > 0
+    )
 
 
 def _findings(text: str) -> Iterator[RawFailure]:
@@ -61,4 +63,5 @@ TOOL = Tool(
         no_check="--dry-run --init",
     ),
     last_line=_TOTALS,
+    failure_lines=("2 examples, 1 failure",),
 )

@@ -25,7 +25,9 @@ _FORMAT_TOTAL = Line(
 
 def read(text: str) -> Reading | None:
     total = _TOTAL.last(text)
-    if total and total[1] and "\nChecked " in text:  # Biome counts its errors in the same words
+    if (
+        total and total[1] and ("\nChecked " in text or "━━" in text)
+    ):  # Biome counts its errors in the same words
         return None
     full = (diagnostic(match[3], match[1], match[2]) for match in _FULL.all(text))
     return diagnosed(chain(full, _concise(text)), int(total[2] or total[1] or 0) if total else None)
@@ -61,6 +63,7 @@ CHECK = Tool(
     ("\nFound ", "All checks passed", "--> ", ".py:"),
     _OPTIONS,
     _TOTAL,
+    failure_lines=("Found 1 error.",),
 )
 FORMAT = Tool(
     "ruff format",

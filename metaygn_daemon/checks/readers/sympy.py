@@ -21,7 +21,7 @@ def read(text: str) -> Reading | None:
     if _REFUSAL in text and not failed:
         return Reading(Status.FAILED, tuple(_findings(text)), concluded=True, stopped_early=True)
     if totals:
-        return counted_run(_findings(text), failed, counts["passed"])
+        return counted_run(_findings(text), failed, counts["passed"], skipped=counts["skipped"])
     return unfinished_run(_findings(text)) if "[FAIL]" in text else None
 
 

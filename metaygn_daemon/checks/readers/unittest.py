@@ -25,7 +25,7 @@ def read(text: str) -> Reading | None:
     if failed or (ran and (verdicts or not sum(ran))):
         stopped = "_FailedTest" in text or "setUpClass (" in text
         passed = max(sum(ran) - failed - counts["skipped"], 0)
-        return counted_run(_findings(text), failed, passed, stopped_early=stopped)
+        return counted_run(_findings(text), failed, passed, skipped=counts["skipped"], stopped_early=stopped)
     if verdicts and "Destroying test database" in text:  # a short tail of Django's output
         return Reading(Status.PASSED, concluded=True)
     return unfinished_run(_findings(text))
@@ -75,4 +75,6 @@ TOOL = Tool(
     last_line=_VERDICT,
     targets=Targets.MODULES,
     name_filter=name_filters.wildcards,
+    failure_lines=("FAILED (failures=1)",),
+    skip_line=Line(r"\w++ \(([\w.]++)\)(?:\n.*)? \.\.\. skipped\b"),
 )

@@ -47,7 +47,9 @@ def read(text: str) -> Reading | None:
     if not (failed or files):
         return Reading(Status.UNKNOWN)  # only the line that was cut off counts files that failed to load
     passed = tests["passed"] if summaries else files["passed"]
-    return counted_run(_findings(text), failed, passed, stopped_early="Failed Suites" in text)
+    return counted_run(
+        _findings(text), failed, passed, skipped=tests["skipped"], stopped_early="Failed Suites" in text
+    )
 
 
 def _findings(text: str) -> Iterator[RawFailure]:
@@ -92,4 +94,6 @@ TOOL = Tool(
     last_line=Line(r" *+Duration  +\d.*"),
     ecosystem=Ecosystem.NODE,
     targets=Targets.FRAGMENTS,
+    failure_lines=(" Test Files  1 failed (1)", " FAIL  a.test.ts"),
+    skip_line=Line(r" ++↓ (?!.*\(\d+ tests?\b)(.*)"),
 )

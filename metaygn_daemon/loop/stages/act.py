@@ -24,8 +24,6 @@ def run(context: EventContext) -> None:
     if context.intent is Intent.READ:
         relevance.note_files(task, result.call.reads or context.script.reads, Signal.FILE_READ)
         return
-    if is_check and result.in_background and result.call.id:
-        checks.note_background_start(ledger, result.call.id, seen.call)
     changes = set()
     if intent.waits(context.script):
         changes.add(Change.WAIT)

@@ -1,5 +1,6 @@
 """Stage 1: the task's type from a prompt, and what a tool call is for."""
 
+from metaygn_daemon.loop import collecting
 from metaygn_daemon.loop.context import EventContext, Intent
 from metaygn_daemon.loop.intent import intent_of
 from metaygn_daemon.loop.records import observe
@@ -37,6 +38,9 @@ def _classify_call(context: EventContext, call: ToolCall) -> None:
         context.new_task = True
     if call.kind is ToolKind.SHELL:
         context.script = analyse(call.command, context.place)
-    context.intent = intent_of(call, context.script)
+    if context.result and (collected := collecting.logged_run(context, context.result)):
+        context.result, context.call = collected, collected.call
+        call, context.script = collected.call, analyse(collected.call.command, context.place)
+    context.intent = intent_of(call, context.script, context.facts.declared)
     is_check = context.intent is Intent.CHECK
     context.seen = observe(call, context.script, context.result, context.place.project, check=is_check)

@@ -2,6 +2,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from metaygn_daemon.model.settings.checks import CheckSettings
 from metaygn_daemon.model.settings.section import Section
 from metaygn_daemon.model.verdicts import Permission
 
@@ -45,3 +46,4 @@ class ProjectSettings(Section, frozen=True):
     """A repository's .metaygn.toml."""
 
     guard: Tightening = Tightening()
+    checks: CheckSettings = CheckSettings()

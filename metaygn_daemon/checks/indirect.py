@@ -1,0 +1,105 @@
+"""Checks that only the output reveals: a commit's hooks, CI as `gh` reports it, unknown programs."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from metaygn_daemon.checks.arguments import Arguments
+from metaygn_daemon.checks.findings import crash, failures_of
+from metaygn_daemon.checks.invocation import Basis, Invocation
+from metaygn_daemon.checks.lines import Line
+from metaygn_daemon.checks.pipes import view_of
+from metaygn_daemon.checks.tasks import kind_of_task
+from metaygn_daemon.checks.utilities import UTILITIES
+from metaygn_daemon.model.checks import Check, CheckKind, Scope, Status
+from metaygn_daemon.model.events import ToolResult
+from metaygn_daemon.shell.git import GitCall
+from metaygn_daemon.shell.script import Command, Script
+
+_HOOK_FAILED = Line(
+    r"husky - [\w-]++ (?:script failed|hook exited with code)|- hook id: |🥊 |✖ .* \[FAILED\]"
+)
+_COMMITTED = Line(r"\[[^\]\n]{1,200} [0-9a-f]{7,40}\] ")
+_JOB = Line(r"([^\t\n]++)\t(pass|fail|pending|skipping|cancel)\t")
+_WATCHED_JOB = Line(r"([✓X*]) (.*?)(?: in \d\w*)? \(ID \d+\)$")
+_OUTCOME_OF_SIGN = {"✓": "pass", "X": "fail", "*": "pending"}
+_CI_COMMANDS = ("gh pr checks", "gh run watch")
+_CI_RUNNER = "gh pr checks"
+
+
+def hooked(script: Script) -> Invocation | None:
+    """A commit or a push, which is a check if its hooks show one."""
+    for command in script.commands:
+        git = GitCall(command.argv[1:]) if command.program == "git" else None
+        if git and git.verb in ("commit", "push") and not _skips_hooks(git, command):
+            return Invocation(command, f"git {git.verb}", (CheckKind.LINT,), Arguments(), basis=Basis.HOOKS)
+    return None
+
+
+def _skips_hooks(git: GitCall, command: Command) -> bool:
+    if git.options.has("--no-verify", "-n"):
+        return True
+    return any(each.startswith(("HUSKY=", "SKIP=", "LEFTHOOK=")) for each in command.assignments)
+
+
+def hook_output(text: str) -> str:
+    """Without what git prints once it has committed, which repeats the agent's own message."""
+    committed = _COMMITTED.first(text)
+    return text[: committed.start()] + "\n" if committed else text
+
+
+def a_hook_failed(text: str) -> bool:
+    return bool(_HOOK_FAILED.first(text))
+
+
+def hooks_now_passing(script: Script, result: ToolResult, failed: Iterable[Check]) -> tuple[Check, ...]:
+    """Hooks often pass in silence. A commit that goes through answers for those that `failed` before."""
+    invocation = hooked(script)
+    if invocation is None or result.exit_code != 0 or not invocation.decides_status:
+        return ()
+    earlier = {
+        (check.kind, check.scope) for check in failed if check.scope.runner.endswith(invocation.runner)
+    }
+    return tuple(Check(kind, Status.PASSED, scope) for kind, scope in sorted(earlier, key=repr))
+
+
+def unknown_program(script: Script) -> Invocation | None:
+    """The line's last program that is no everyday utility. A line that prints a file may show an old log."""
+    others = [command for command in script.commands if _may_run_tests(command)]
+    if not others or script.reads:
+        return None
+    command = others[-1]
+    if command.fed_by or command.code or not {"log", "logs", "show", "--help"}.isdisjoint(command.argv):
+        return None
+    operands = [word for word in command.argv[1:3] if not word.startswith("-") and word != "run"]
+    runner = " ".join([command.program, *operands[:1]])[:100]
+    return Invocation(command, runner, (CheckKind.TEST,), Arguments(), basis=Basis.OUTPUT)
+
+
+def _may_run_tests(command: Command) -> bool:
+    if command.program in ("docker", "docker-compose", "podman"):
+        return not {"run", "up"}.isdisjoint(command.argv)
+    return command.program not in UTILITIES
+
+
+def ci_checks(script: Script, result: ToolResult, text: str) -> list[Check]:
+    """One check for each kind of job that has an outcome. A job whose name says nothing counts as lint."""
+    command = next((each for each in script.commands if " ".join(each.argv[:3]) in _CI_COMMANDS), None)
+    if command is None:
+        return []
+    latest = {job[1]: job[2] for job in _JOB.all(text)}  # --watch prints the table again and again
+    latest |= {job[2]: _OUTCOME_OF_SIGN[job[1]] for job in _WATCHED_JOB.all(text)}
+    by_kind: dict[CheckKind, dict[str, str]] = {}
+    for name, outcome in latest.items():
+        kind = kind_of_task(name.replace("/", " ").replace(".", " ")) or CheckKind.LINT
+        by_kind.setdefault(kind, {})[name] = outcome
+    shows_all = view_of(command, script, result, text).whole
+    checks = []
+    for kind, jobs in by_kind.items():
+        check = Check(kind, Status.PASSED, Scope(_CI_RUNNER, command.cwd or "", (kind.value,)), in_ci=True)
+        failed = [crash("", f"{name} failed in CI") for name, outcome in jobs.items() if outcome == "fail"]
+        if failed:
+            checks.append(replace(check, status=Status.FAILED, failures=failures_of(failed), partial=True))
+        elif shows_all and set(jobs.values()) - {"skipping"} == {"pass"}:
+            checks.append(check)
+    return checks
