@@ -31,7 +31,16 @@ _FAILURE_MARKS = (
     ": error CS1",
     "error[E1",
 )
-_INNOCENT = (" 0 fail", "0 failed", "Failed: 0", "0 errors", "0 Error(s)", "error: logged", "ok 1 - 1: a (b)")
+_INNOCENT = (
+    " 0 fail",
+    "0 failed",
+    "Failed: 0",
+    "0 errors",
+    "0 Error(s)",
+    "error: logged",
+    "FAIL to connect",
+    "ok 1 - 1: a (b)",
+)
 
 
 class Run(Struct, eq=False, kw_only=True):
@@ -83,9 +92,13 @@ def _gather(
     text = "\n" if shows_another_file(command, script) else share.text
     view = view_of(command, script, result, text)
     readings: list[tuple[Tool | None, Reading]] = []
-    if view.is_count and (number := _NUMBER.first(text)) and share.is_alone:
-        text = "\n" if int(number[1]) == 0 else text
-        readings += _counted_failures(view, int(number[1]))
+    if view.is_count:
+        number = _NUMBER.first(text) if share.is_alone else None
+        if number and int(number[1]) == 0:
+            text = "\n"
+        else:
+            readings += _counted_failures(view) if number else []
+            view.obscure()
     if invocation.is_task or command.remote:
         text = without_task_prefixes(text)
     for tool in share.tools:
@@ -123,10 +136,10 @@ def _surely_ended(invocation: Invocation, script: Script, result: ToolResult) ->
     return chains.surely_ran(command, script, line_succeeded=result.exit_code == 0)
 
 
-def _counted_failures(view: View, count: int) -> list[tuple[Tool | None, Reading]]:
+def _counted_failures(view: View) -> list[tuple[Tool | None, Reading]]:
     """As in `bun test | grep -c '(fail)'`."""
     wanted = (search for search in view.searches if not search.inverted)
-    if count and any(search.matches_only(_FAILURE_MARKS, _INNOCENT) for search in wanted):
+    if any(search.matches_only(_FAILURE_MARKS, _INNOCENT) for search in wanted):
         return [(None, Reading(Status.FAILED, stopped_early=True))]
     return []
 
@@ -242,7 +255,7 @@ def _find_crash(runs: list[Run]) -> None:
     scripts = [run for run in silent if run.invocation.is_script]
     # Beside tests that ran to their end, on a line that succeeded, a traceback is something they logged.
     is_log = runs[0].line_succeeded and any(run.concluded for run in runs)
-    suspects = scripts or [run for run in reversed(silent) if run.exit_code != 0 and not is_log]
+    suspects = scripts or [run for run in reversed(silent) if _may_end_in_crash(run) and not is_log]
     if suspects and (reading := crashes.read(suspects[0].text)):
         named = (run for run in scripts if crashes.is_about(reading, run.invocation.arguments.targets))
         run = next(named, suspects[0])
@@ -250,6 +263,13 @@ def _find_crash(runs: list[Run]) -> None:
             run.readings.append((None, reading))
         elif run.exit_code == 0:
             run.exit_code = None  # it logged a traceback and went on, which proves neither
+
+
+def _may_end_in_crash(run: Run) -> bool:
+    """Tests log tracebacks and go on, which only the end of their output would show."""
+    if CheckKind.TEST in run.invocation.kinds and (run.view.end_is_cut or run.view.searches):
+        return False
+    return run.exit_code != 0
 
 
 def _follow_chains(runs: list[Run], script: Script) -> list[Run]:

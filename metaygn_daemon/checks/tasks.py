@@ -88,7 +88,7 @@ _RUNNERS = {
         ),
     ),
     "just": _Runner(family="just", failure_line="error: Recipe `a` failed on line 1 with exit code 1"),
-    "mise": _Runner(("run", "r"), family="mise", failure_line="ERROR task failed"),
+    "mise": _Runner(("run", "r"), family="mise"),
     "tox": _Runner(("run",), own={"": CheckKind.TEST}, family="tox", task_option="-e"),
     **dict.fromkeys(("mvn", "mvnw"), _MAVEN),
     **dict.fromkeys(("gradle", "gradlew", "task", "mage", "sbt"), _Runner(several=True)),

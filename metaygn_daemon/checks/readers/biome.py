@@ -4,7 +4,7 @@ from metaygn_daemon.checks.arguments import Options
 from metaygn_daemon.checks.findings import base_name, diagnostic
 from metaygn_daemon.checks.lines import Line
 from metaygn_daemon.checks.reading import Ecosystem, Reading, Tool, diagnosed
-from metaygn_daemon.model.checks import CheckKind
+from metaygn_daemon.model.checks import CheckKind, Status
 
 _ERROR = Line(r"([^\s:]++)(?::\d+:\d+)? ([\w/]++) .*━\n\s*+[×✖] (.*)")
 _CHECKED = Line(r"Checked \d+ files? in \d.*(?:\nFound (\d{1,9}) error)?")
@@ -15,7 +15,11 @@ def read(text: str) -> Reading | None:
     checked = _CHECKED.last(text)
     total = int(checked[1] or 0) if checked else None
     findings = (diagnostic(match[1], base_name(match[2]), match[3]) for match in _ERROR.all(text))
-    return diagnosed(findings, total or 1 if _GAVE_UP in text else total)
+    if _GAVE_UP in text:
+        return diagnosed(findings, total or 1)
+    if total == 0:  # errors would be counted on a line of their own
+        return Reading(Status.PASSED, failed=0, concluded=True, piecemeal=True)
+    return diagnosed(findings, total)
 
 
 TOOL = Tool(
