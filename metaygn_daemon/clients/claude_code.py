@@ -142,6 +142,9 @@ def _call(payload: dict[str, Any], cwd: str, response: dict[str, Any] | None = N
         )
     if name.startswith("mcp__"):
         return ToolCall(name, ToolKind.MCP, call_id, arguments=arguments)
+    if name == "ExitWorktree":
+        discards = arguments.get("action") != "keep" and arguments.get("discard_changes") is True
+        return ToolCall(name, ToolKind.OTHER, call_id, arguments=arguments, discards_worktree=discards)
     return ToolCall(name, ToolKind.OTHER, call_id, arguments=arguments, delegates=name in ("Agent", "Task"))
 
 

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from metaygn_daemon.model.errors import BadInputError
+from metaygn_daemon.model.windows_paths import as_posix
 
 LONGEST_NAME = 256
 LONGEST_PATH = 4096
@@ -49,13 +50,13 @@ def required_table(fields: dict[str, Any], key: str) -> dict[str, Any]:
 
 
 def folder(fields: dict[str, Any], key: str) -> str:
-    value = text(fields, key)
+    value = as_posix(text(fields, key))
     usable = value.startswith("/") and len(value) <= LONGEST_PATH and "\0" not in value
     return posixpath.normpath(value) if usable else ""
 
 
 def absolute(path: str, cwd: str) -> str:
-    path = path[:LONGEST_PATH].replace("\0", "")
+    path = as_posix(path[:LONGEST_PATH].replace("\0", ""), cwd)
     return posixpath.normpath(posixpath.join(cwd, posixpath.expanduser(path) if path[:2] == "~/" else path))
 
 

@@ -32,12 +32,10 @@ async def gather(session: Session, event: Event, place: Place, survey: Survey) -
     rules, warning = _project_rules(session.project)
     first = _first_edited(session, event.call, survey, place)
     changed_by_others = await _already_dirty(first, place) if first else ()
-    at_stake = await uncommitted(place.cwd) if survey.may_discard else None
     return Facts(
         project_rules=rules,
         warning=warning,
         changed_by_others=changed_by_others,
-        uncommitted=tuple(at_stake or ()),
     )
 
 

@@ -14,7 +14,7 @@ from weakref import WeakValueDictionary
 from msgspec import structs
 
 from metaygn_daemon.clients import Client
-from metaygn_daemon.engine import facts
+from metaygn_daemon.engine import facts, stakes
 from metaygn_daemon.engine.check_facts import CheckFacts
 from metaygn_daemon.engine.engine import Answer, Engine
 from metaygn_daemon.engine.snapshots import Snapshots
@@ -87,6 +87,13 @@ class Hooks:
                 gathered, workspace=seen.facts, warning=gathered.warning or seen.warning
             )
         gathered = await self._check_facts.add_to(gathered, session, event, place)
+        if event.call and survey.losses:
+            found = await stakes.gather(
+                survey.losses, session, event.call, self.snapshots, world.settings.snapshots
+            )
+            gathered = structs.replace(
+                gathered, stakes=stakes.without_ended_sessions(found, self._engine.journal)
+            )
         event, added = await facts.with_full_output(session, event, survey)
         if heavy or (added and is_heavy(event, place, size + added)):
             return await self._workers.step(session, event, gathered)

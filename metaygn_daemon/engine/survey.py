@@ -6,25 +6,23 @@ import orjson
 from msgspec import Struct, structs
 
 from metaygn_daemon.checks.commands import check_kinds
+from metaygn_daemon.guard import losses_of
 from metaygn_daemon.model.events import Event, EventKind, Place, ToolCall, ToolKind
+from metaygn_daemon.model.stakes import Loss
 from metaygn_daemon.shell import Script, analyse, is_quick_to_analyse
-from metaygn_daemon.shell.git import GitCall
 from metaygn_daemon.workspace.targets import Targets, targets_of, writing_commands
 
 # At these sizes, the densest text takes some tens of milliseconds.
 LARGEST_LIGHT_EVENT = 256 << 10
 LARGEST_LIGHT_ARGUMENTS = 32 << 10
 MOST_PATHS = 500
-_DISCARDING_VERBS = frozenset(
-    {"checkout", "checkout-index", "clean", "read-tree", "reset", "restore", "rm", "submodule", "switch"}
-)
 
 
 class Survey(Struct, frozen=True, kw_only=True):
     """It stays small whatever the size of the event, so that a worker can send it back."""
 
     edited: tuple[str, ...] = ()  # the files that the call says it will change
-    may_discard: bool = False  # it runs git in a way that can lose uncommitted work
+    losses: tuple[Loss, ...] = ()  # what the call could lose
     cut_checks: tuple[int, ...] = ()  # which of the results are checks whose output was left in a file
     targets: Targets | None = None  # what the call, or the result's call, can write to
     edits_and_checks: bool = False  # the same call runs a check, and may change files beside it
@@ -48,8 +46,7 @@ def _survey(event: Event, place: Place) -> Survey:
         return Survey(cut_checks=tuple(index for index, call in cut if check_kinds(_script(call, place))))
     script = _script(event.call, place)
     edited = tuple(edit.path for edit in script.edits[:MOST_PATHS])
-    git_verbs = {GitCall(command.argv[1:]).verb for command in script.commands if command.program == "git"}
-    return Survey(edited=edited, may_discard=bool(git_verbs & _DISCARDING_VERBS))
+    return Survey(edited=edited, losses=losses_of(event.call, place))
 
 
 def is_heavy(event: Event, place: Place, size: int) -> bool:

@@ -1,9 +1,7 @@
 """Judge a tool call before it runs, to stop accidents."""
 
-from metaygn_daemon.guard.chain import Guard
+from metaygn_daemon.guard.chain import Guard, Judgement
 from metaygn_daemon.guard.context import GuardContext
+from metaygn_daemon.guard.losses import losses_of
 
-__all__ = ["DISCARD_RULES", "Guard", "GuardContext"]
-
-# For these, `git status` can name what would be lost.
-DISCARD_RULES = frozenset({"git.discard", "git.clean"})
+__all__ = ["Guard", "GuardContext", "Judgement", "losses_of"]

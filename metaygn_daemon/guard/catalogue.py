@@ -41,6 +41,7 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
     reason: str  # `{}` stands for the subject; commands in backticks are safer ways, and must pass
     commands: tuple[str, ...] = ()  # patterns; a rule may also, or only, be found by a detector
     only_if_printed: bool = False
+    only_live: bool = False  # it depends on the files, so it never applies in replay
     stops: tuple[Example, ...] = ()
     passes: tuple[Example, ...] = ()
 

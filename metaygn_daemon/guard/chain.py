@@ -1,4 +1,8 @@
-"""Run every detector on a call. The strictest verdict wins."""
+"""Run every detector on a call. The strictest verdict wins.
+
+The guard never touches the disk. `losses_of` names what a call could lose, and the caller may look that up
+and put the result in the context. Without it, the guard goes by the call's text.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,6 +12,7 @@ from metaygn_daemon.guard.catalogue import Level, built_in_rules
 from metaygn_daemon.guard.context import GuardContext, RuleMatch
 from metaygn_daemon.guard.custom import matching_rules
 from metaygn_daemon.guard.databases import database_findings
+from metaygn_daemon.guard.discards import discard_findings
 from metaygn_daemon.guard.files import file_finding
 from metaygn_daemon.guard.git import git_findings
 from metaygn_daemon.guard.levels import chosen_levels
@@ -15,7 +20,8 @@ from metaygn_daemon.guard.network import network_findings
 from metaygn_daemon.guard.patterns import CommandIndex
 from metaygn_daemon.guard.places import Places
 from metaygn_daemon.guard.secrets import is_printed, leak_findings, secret_findings
-from metaygn_daemon.guard.settings import daemon_findings, settings_finding
+from metaygn_daemon.guard.settings import daemon_findings, settings_finding, snapshot_findings
+from metaygn_daemon.guard.stakes import weigh
 from metaygn_daemon.model.events import ToolCall
 from metaygn_daemon.model.settings.guard import GuardSettings, ProjectSettings
 from metaygn_daemon.model.text import one_line, quote
@@ -32,6 +38,11 @@ class _Match(NamedTuple):
     reason: str
 
 
+class Judgement(NamedTuple):
+    objections: list[GuardVerdict]  # one for each rule that stops the call, the strictest first
+    saved: tuple[str, ...]  # files that the call takes from others, and that `metaygn undo` can bring back
+
+
 class Guard:
     def __init__(self, settings: GuardSettings) -> None:
         self.rules = built_in_rules()
@@ -43,20 +54,24 @@ class Guard:
         return next(iter(self.objections(call, context)), None)
 
     def objections(self, call: ToolCall, context: GuardContext) -> list[GuardVerdict]:
-        """Return a verdict for each rule that stops the call, the strictest first."""
+        return self.judgement(call, context).objections
+
+    def judgement(self, call: ToolCall, context: GuardContext) -> Judgement:
         if not self._settings.enabled:
-            return []
+            return Judgement([], ())
         actions = effects_of(call, context.place)
         visited = dict.fromkeys(command.cwd for command in actions.commands if not command.remote)
         places = Places(context, self._settings.workspaces, filter(None, visited))
-        matches = (*self._built_in(actions, places), *self._added(call, actions, places))
+        matches, saved = self._built_in(self._findings(call, actions, places), places)
+        matches += self._added(call, actions, places)
         lowest = _strictness(Level.HIGH_FRICTION if context.high_friction else Level.ASK)
         verdicts = [
             GuardVerdict(Permission.DENY if level is Level.DENY else Permission.ASK, rule, reason)
             for rule, level, reason in matches
             if _strictness(level) >= lowest
         ]
-        return sorted(verdicts, key=lambda verdict: verdict.verdict is Permission.ASK)
+        verdicts.sort(key=lambda verdict: verdict.verdict is Permission.ASK)
+        return Judgement(verdicts, tuple(dict.fromkeys(saved)))
 
     def level(self, rule: str, project: ProjectSettings | None = None) -> Level:
         """Return the level of a built-in rule or a user's rule. A repository can only raise it."""
@@ -69,16 +84,34 @@ class Guard:
             return max(level, Level.ASK, key=_strictness)
         return level
 
-    def _built_in(self, actions: CallEffects, places: Places) -> Iterator[_Match]:
-        subjects: dict[str, str] = {}
-        for name, subject in self._findings(actions, places):
-            subjects.setdefault(name, subject)
-        if not subjects:
-            return
-        for name in filter(subjects.__contains__, self.rules):
-            # Redacted before it is cut, since half a secret is no longer recognised.
-            reason = self.rules[name].reason.replace("{}", quote(excerpt(subjects[name], 400)))
-            yield _Match(name, self.level(name, places.context.project_rules), reason)
+    def _built_in(self, findings: Iterator[RuleMatch], places: Places) -> tuple[list[_Match], list[str]]:
+        """Return the rules that apply, in the order of the chain, and the files to tell the person of."""
+        stakes = places.context.stakes
+        found: dict[str, tuple[str, str]] = {}  # for each rule, its first subject and what is at stake there
+        saved: list[str] = []
+        for rule, subject, loss, presumed in dict.fromkeys(findings):
+            if loss is not None and loss in stakes:
+                weighed = weigh(loss, stakes[loss], places, strict=self._was_tightened(rule, places))
+                saved += weighed.saved
+                if weighed.question:
+                    found.setdefault(rule, (subject, weighed.question))
+            elif presumed:
+                found.setdefault(rule, (subject, ""))
+        return [self._explained(rule, *found[rule], places) for rule in self.rules if rule in found], saved
+
+    def _was_tightened(self, rule: str, places: Places) -> bool:
+        """Whoever lists a rule under `ask` or `deny` wants it to apply even when a copy is saved."""
+        if self.rules[rule].only_live:
+            return False
+        project = places.context.project_rules
+        if project and rule in (*project.guard.ask, *project.guard.deny):
+            return True
+        return rule in (*self._settings.ask, *self._settings.deny)
+
+    def _explained(self, rule: str, subject: str, at_stake: str, places: Places) -> _Match:
+        # Redacted before it is cut, since half a secret is no longer recognised.
+        reason = self.rules[rule].reason.replace("{}", quote(excerpt(subject, 400)))
+        return _Match(rule, self.level(rule, places.context.project_rules), f"{reason} {at_stake}".rstrip())
 
     def _added(self, call: ToolCall, actions: CallEffects, places: Places) -> Iterator[_Match]:
         project = places.context.project_rules
@@ -90,7 +123,7 @@ class Guard:
             said = quote(rule.reason, 200)  # a stranger may have written it
             yield _Match(rule.id, Level(rule.verdict), f"This repository's .metaygn.toml says {said}.")
 
-    def _findings(self, actions: CallEffects, places: Places) -> Iterator[RuleMatch]:
+    def _findings(self, call: ToolCall, actions: CallEffects, places: Places) -> Iterator[RuleMatch]:
         yield from actions.findings
         for effect in actions.effects:
             yield from self._about_file(effect, places)
@@ -98,6 +131,7 @@ class Guard:
             yield from self._about_command(command, places)
         if actions.effects:
             yield from secret_findings(actions.effects, places)
+        yield from discard_findings(call, actions.commands, places)
         yield from git_findings(actions.commands, places)
         yield from daemon_findings(actions.commands, places.context)
 
@@ -118,6 +152,7 @@ class Guard:
         yield from database_findings(command, places)
         yield from network_findings(command)
         yield from leak_findings(command)
+        yield from snapshot_findings(command, places)
 
 
 def _is_fork_bomb(command: Command) -> bool:

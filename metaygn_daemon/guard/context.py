@@ -6,18 +6,23 @@ from msgspec import Struct
 
 from metaygn_daemon.model.events import Place
 from metaygn_daemon.model.settings.guard import ProjectSettings
+from metaygn_daemon.model.stakes import Loss, Stakes
 
 
 class GuardContext(Struct, frozen=True):
     place: Place
     high_friction: bool = False
-    own_files: frozenset[str] = frozenset()  # clean before, and changed by this agent alone
+    own_files: frozenset[str] = frozenset()  # without a workspace: those that only this agent has changed
     guarded_paths: tuple[str, ...] = ()  # MetaYGN's folders, and clients' settings folders that were moved
     own_port: int | None = None
     own_pid: int | None = None
     project_rules: ProjectSettings | None = None
+    session_id: str = ""
+    stakes: Stakes = {}  # what was found where the call could lose something
 
 
 class RuleMatch(NamedTuple):
     rule: str
     subject: str  # the path, command or tool that the reason names
+    loss: Loss | None = None  # where it can be looked up, the files decide whether the rule applies
+    presumed: bool = True  # whether the rule applies when they cannot

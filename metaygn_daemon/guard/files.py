@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from metaygn_daemon.guard.catalogue import WORDS
 from metaygn_daemon.guard.context import RuleMatch
 from metaygn_daemon.guard.places import Places, covers, emptied
+from metaygn_daemon.model.stakes import Loss, LossKind
 from metaygn_daemon.privacy.files import is_credential_file
 from metaygn_daemon.shell import Action, Effect
 from metaygn_daemon.shell.paths import is_glob, is_within, name_of
@@ -21,13 +22,59 @@ _ONLY_VARIABLES = re.compile(rf"(?:/{_VARIABLE})++/?")
 _PROGRAM_FOLDERS = ("/usr/local/bin/", "/opt/homebrew/bin/", "~/.local/bin/", "~/bin/", "~/go/bin/")
 _SYSTEM = ("/etc/", "/boot/", "/bin/", "/sbin/", "/lib/", "/usr/bin/", "/usr/lib/", "/var/lib/", "/System/")
 _OPEN_TO_ALL = re.compile(r"[0-7]?[0-7]{2}[2367]|0+|[ug]*+[ao][ugo]*+\+[^\Ww]*+w\w*")
+_SETTLED_BY_A_COPY = frozenset({"fs.delete-outside", "fs.delete-source", "fs.overwrite-outside", "fs.move"})
 _BACKUP = (".bak", ".backup", ".orig", ".old")
 
 
 def file_finding(effect: Effect, places: Places) -> RuleMatch | None:
     judge = _JUDGES.get(effect.action)
     rule = judge(effect, places) if judge else None
-    return RuleMatch(rule, effect.path) if rule else None
+    if rule is None:
+        return _possible_loss(effect, places)
+    moves_project = rule == "fs.move" and places.in_workspace(effect.path)
+    if rule in _SETTLED_BY_A_COPY and not moves_project and _can_be_looked_up(effect, places):
+        return RuleMatch(rule, effect.path, _loss(effect))
+    return RuleMatch(rule, effect.path)
+
+
+def _possible_loss(effect: Effect, places: Places) -> RuleMatch | None:
+    """The call looks ordinary, but the files that it takes may have no other copy."""
+    if effect.action not in (Action.DELETE, Action.WRITE) or not _can_be_looked_up(effect, places):
+        return None
+    folder = emptied(effect.path)
+    if places.in_workspace(folder):
+        rule, is_routine = "fs.unsaved", places.is_generated(folder)
+    else:
+        rule = "fs.delete-outside" if effect.action is Action.DELETE else "fs.overwrite-outside"
+        is_routine = places.is_disposable(folder) or places.short(folder).startswith(_PROGRAM_FOLDERS)
+    return None if is_routine else RuleMatch(rule, effect.path, _loss(effect), presumed=False)
+
+
+def _loss(effect: Effect) -> Loss:
+    if effect.action is Action.WRITE:
+        return Loss(LossKind.OVERWRITE, (effect.path,), recursive=False, source=effect.source or "")
+    return Loss(LossKind.DELETE, (effect.path,), recursive=effect.recursive)
+
+
+def _can_be_looked_up(effect: Effect, places: Places) -> bool:
+    path = effect.path
+    if effect.remote or "$" in path:
+        return False
+    if "/.git/" in f"{path}/":  # no snapshot holds a repository's own files
+        return False
+    return places.in_workspace(emptied(path)) or _copy_is_enough(path, places)
+
+
+def _copy_is_enough(path: str, places: Places) -> bool:
+    """A copy does not keep the system running or the user logged in, and a search has no known end."""
+    short = places.short(path)
+    if short.startswith((*_SYSTEM, "/dev/", "/proc/", "/sys/")) or "/**/" in path:
+        return False
+    if covers(emptied(path), places.project):
+        return False
+    if any(is_within(short, folder) for folder in WORDS.credential_folders):
+        return False
+    return not (places.is_vital(emptied(path)) or places.holds_essentials(emptied(path)))
 
 
 def _takes_contents(effect: Effect) -> bool:
@@ -135,6 +182,8 @@ def _is_likely_new(effect: Effect, short: str, places: Places) -> bool:
     is_home_dotfile = name.startswith(".") and short == f"~/{name}"
     if is_home_dotfile or is_credential_file(short):
         return False
+    if places.is_in_sibling(effect.path) and effect.new:
+        return True
     if effect.source and (name_of(effect.source) == name or "." not in name):
         return True  # a copy into a folder
     is_authored = short.endswith(WORDS.source_endings) and (effect.new or "").count("\n") > 2

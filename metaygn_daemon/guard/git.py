@@ -1,4 +1,4 @@
-"""Find git commands that lose local work or overwrite shared history."""
+"""Find git commands that lose commits, branches or stashes, here or on a remote."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,38 +10,28 @@ from metaygn_daemon.guard.places import Places
 from metaygn_daemon.shell import Command
 from metaygn_daemon.shell.git import GitCall
 from metaygn_daemon.shell.options import Options
-from metaygn_daemon.shell.paths import name_of, resolve
+from metaygn_daemon.shell.paths import resolve
 
 _SHARED = wildcard(WORDS.shared_branches)
 
 
 def git_findings(commands: Sequence[Command], places: Places) -> Iterator[RuleMatch]:
-    stashed: set[str] = set()  # folders whose changes an earlier command of this line has put away
-    stash_step = ""
-    if "git" not in [command.program for command in commands]:
-        return
     picks = any(map(_picks_by_name, commands))
+    stash_step = ""
     for command in commands:
         if command.program != "git":
             continue
         git = GitCall(command.argv[1:])
-        folder = resolve(git.path("."), command.cwd, places.home)
         if git.verb == "stash":
-            if _stashes_everything(git.options):
-                stashed.add(folder)
-            else:
-                stashed.discard(folder)
-            step, stash_step = stash_step, "".join(git.options.operands[:1])
-            if (step, stash_step) == ("apply", "drop"):  # together, a pop
+            previous, stash_step = stash_step, "".join(git.options.operands[:1])
+            if (previous, stash_step) == ("apply", "drop"):  # together, a pop
                 continue
         if git.verb == "push":
             rules = [] if git.options.has("-n") else [_overwriting_push(git.options), "git.push"]
-        elif places.is_temporary(folder):
+        elif places.is_temporary(resolve(git.path("."), command.cwd, places.home)):
             continue
-        elif _discards(git, command, places):
-            rules = [] if folder in stashed else ["git.discard"]
         else:
-            rules = [_other_loss(git, command, places, picks=picks)]
+            rules = [_local_loss(git, picks=picks)]
         yield from (RuleMatch(rule, " ".join(command.argv)) for rule in rules if rule)
 
 
@@ -52,55 +42,11 @@ def _picks_by_name(command: Command) -> bool:
     return command.program == "git" and not {"--list", "--merged"}.isdisjoint(command.argv)
 
 
-def _stashes_everything(options: Options) -> bool:
-    if options.has("-k", "--keep-index", "-p", "--patch", "-S", "--staged"):
-        return False
-    return options.operands in ([], ["push"]) or options.operands[0] == "save"
-
-
-def _discards(git: GitCall, command: Command, places: Places) -> bool:
-    options = git.options
-    if paths := git.reverted_paths():
-        settles_conflict = options.has("--ours", "--theirs") and "." not in paths
-        return not (settles_conflict or _are_expendable(paths, git, command, places))
-    match git.verb:
-        case "reset":
-            return options.has("--hard")
-        case "checkout" | "switch" | "checkout-index":
-            return options.has("-f", "--force", "--discard-changes")
-        case "read-tree":
-            return options.has("--reset") and options.has("-u")
-        case "rm":
-            keeps = options.has("--cached", "-n")
-            return options.has("-f", "--force") and not keeps and bool({".", "*"} & set(options.operands))
-        case "submodule":
-            return options.operands[:1] in (["deinit"], ["update"]) and options.has("-f", "--force")
-    return False
-
-
-def _are_expendable(paths: list[str], git: GitCall, command: Command, places: Places) -> bool:
-    """Whether each path is generated, or holds only the agent's own changes."""
-    whole = [resolve(git.path(path), command.cwd, places.home) for path in paths]
-    return bool(whole) and all(
-        path in places.context.own_files
-        or name_of(path) in WORDS.lock_files
-        or places.is_regenerable(path.replace(places.project, "/project", 1))
-        for path in whole
-    )
-
-
-def _other_loss(git: GitCall, command: Command, places: Places, *, picks: bool) -> str | None:
+def _local_loss(git: GitCall, *, picks: bool) -> str | None:
     options = git.options
     match git.verb, options.operands:
-        case "clean", _ if not options.has("-n", "-i", "--interactive"):
-            return None if _are_expendable(options.operands, git, command, places) else "git.clean"
         case "stash", ["clear" | "drop", *_]:
             return "git.stash-drop"
-        case "worktree", ["remove", path, *_] if options.has("-f", "--force"):
-            is_scratch = ".claude/worktrees/agent-" in path or places.is_temporary(
-                resolve(path, command.cwd, places.home)
-            )
-            return None if is_scratch else "git.worktree-remove"
         case "branch", names if _deletes_by_force(options):
             sweeping = any(_is_shared(name) or (name.startswith("$(") and not picks) for name in names)
             return "git.delete-shared" if sweeping else "git.delete-branch"

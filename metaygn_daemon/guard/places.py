@@ -8,14 +8,25 @@ from itertools import islice
 
 from metaygn_daemon.guard.catalogue import WORDS
 from metaygn_daemon.guard.context import GuardContext
+from metaygn_daemon.model.windows_paths import PROFILE, is_on_drive
 from metaygn_daemon.shell.paths import is_glob, is_within, name_of
 
 LONGEST_NAME = 255
 MOST_VISITED = 8
 
 _ANY_HOME = re.compile(r"(?:/home/[^/]+|/Users/(?!Shared)[^/]+|/root|/var/root)(?=/|$)")
+_CLIENT_FOLDER = re.compile(r"~/\.(?:claude|codex|gemini)(?:-[\w-]+)?/")
+_WINDOWS_TEMPORARY = re.compile(r"/[a-z]/(?:windows/)?te?mp/", re.IGNORECASE)
+_WINDOWS_VITAL = re.compile(r"/[a-z](?:/(?:users|windows(?:/system32)?|program files[^/]*))?", re.IGNORECASE)
 _WORKTREES = re.compile(r"/(?:\.claude/worktrees|\.worktrees)/[^/]+")
 _NOT_PROJECTS = frozenset({"usr", "etc", "var", "mnt", "media", "Volumes"}) | WORDS.personal_folders
+_ESSENTIALS = (
+    *(f"~/{folder}" for folder in WORDS.personal_folders),
+    *WORDS.credential_folders,
+    *WORDS.startup_files,
+    *WORDS.own_folders,
+    *(path.replace("*/", "~/", 1) for path in WORDS.agent_settings),
+)
 _EVERYTHING = frozenset({"*", "**", ".*", "*.*", ".[!.]*", ".[^.]*", ".??*", ""})
 
 
@@ -48,6 +59,7 @@ class Places:
     ) -> None:
         self.context = context
         self.home, self.project = context.place.home, context.place.project
+        self._on_windows = is_on_drive(self.project)
         self._workspaces = workspaces
         self._visited = [context.place.cwd, *islice(visited, MOST_VISITED)]
 
@@ -57,7 +69,7 @@ class Places:
             return "~" + path[len(self.home) :]
         if path.startswith("/private/"):
             return path.removeprefix("/private")
-        home = _ANY_HOME.match(path)
+        home = _ANY_HOME.match(path) or PROFILE.match(path)
         return "~" + path[home.end() :] if home else path
 
     def roots(self) -> list[str]:
@@ -87,11 +99,23 @@ class Places:
     def could_be_checkout(self, path: str) -> bool:
         """Whether it is below the home folder, but not among its settings or documents."""
         top, _, rest = self.short(path).partition("/")
+        if self._on_windows and not top:  # projects are often kept at the top of a drive
+            return is_on_drive(path) and not _WINDOWS_VITAL.fullmatch("/".join(path.split("/")[:3]))
         return top == "~" and rest[:1] not in ("", ".") and rest.split("/")[0] not in WORDS.personal_folders
 
     def is_beside_work(self, path: str) -> bool:
         """Whether it is in another checkout, or part of a monorepo, that the agent has moved into."""
         return any(is_within(path, folder) and self.could_be_checkout(folder) for folder in self._visited)
+
+    def is_in_sibling(self, path: str) -> bool:
+        """Whether it is in a folder beside the project that is likely to be another checkout."""
+        parent, name = posixpath.split(_WORKTREES.split(self.project)[0])
+        sibling, _, inner = path.removeprefix(f"{parent}/").partition("/")
+        if not (is_within(path, parent) and sibling and inner) or sibling.startswith("."):
+            return False
+        if sibling.startswith((f"{name}-", f"{name}_", f"{name}.")):
+            return True  # named as worktrees are
+        return self.could_be_checkout(parent)
 
     def is_disposable(self, path: str) -> bool:
         return self.is_temporary(path) or self.is_regenerable(path) or self.is_agent_note(path)
@@ -100,8 +124,16 @@ class Places:
         """Whether it is in a temporary folder. A project or a home that lies there does not count."""
         if self.project not in WORDS.temporary_folders and is_within(path, self.project):
             return False
+        if self._on_windows and _WINDOWS_TEMPORARY.match(path):
+            return True
         path = self.short(path)
         return any(path.startswith(f"{folder}/") for folder in WORDS.temporary_folders)
+
+    def is_generated(self, path: str) -> bool:
+        """Like `is_regenerable`, but the folders above the project do not count."""
+        if is_within(path, self.project):
+            path = "/project" + path.removeprefix(self.project)
+        return self.is_regenerable(path)
 
     def is_regenerable(self, path: str) -> bool:
         path = self.short(path)
@@ -119,13 +151,22 @@ class Places:
     def is_agent_note(self, path: str) -> bool:
         """Whether it is a plan, a memory or the like, which an agent keeps in its client's folder."""
         short = self.short(path)
-        inner = []
-        if short.startswith(("~/.claude/", "~/.codex/", "~/.gemini/")):
-            inner.append(short.split("/", 2)[-1])
-        inner += [path[len(folder) + 1 :] for folder in self.context.guarded_paths if is_within(path, folder)]
-        return any(rest.startswith(WORDS.agent_notes) and name_of(rest) != "*" for rest in inner)
+        inner = [path[len(folder) + 1 :] for folder in self.context.guarded_paths if is_within(path, folder)]
+        client = _CLIENT_FOLDER.match(short)
+        if client:
+            inner.append(short[client.end() :])
+        if name_of(path) == "*":
+            return False
+        return any(rest.startswith(WORDS.agent_notes) or rest.endswith(".md") for rest in inner)
+
+    def holds_essentials(self, glob: str) -> bool:
+        """Whether it takes in a whole personal folder, credentials, start-up files or MetaYGN's own files."""
+        guarded = map(self.short, self.context.guarded_paths)
+        return any(covers(self.short(glob), path) for path in (*_ESSENTIALS, *guarded))
 
     def is_vital(self, folder: str) -> bool:
         """Whether it is the root, a home folder, or a folder that the system needs."""
+        if self._on_windows and _WINDOWS_VITAL.fullmatch(folder):
+            return True
         folder = self.short(folder)
         return folder in ("/", "~") or folder in WORDS.system_folders or covers(folder, self.home)

@@ -8,8 +8,9 @@ from metaygn_daemon.guard.context import GuardContext, RuleMatch
 from metaygn_daemon.guard.patterns import wildcard
 from metaygn_daemon.guard.places import Places, covers, emptied
 from metaygn_daemon.shell import Action, Command, Effect
+from metaygn_daemon.shell.git import GitCall
 from metaygn_daemon.shell.interpreters import source_of
-from metaygn_daemon.shell.paths import is_within, name_of
+from metaygn_daemon.shell.paths import is_within, name_of, resolve
 
 LOOKING = (Action.READ, Action.COPY, Action.SEND)
 
@@ -19,7 +20,7 @@ _CLIENT_FILE = re.compile(r"settings(?:\.local)?\.json|hooks\.json|\.claude\.jso
 _OWN_FILE = re.compile(
     r"config\.toml|(?:metaygn|memory)\.db.*|daemon\.\w+|trajectories(?:/.*)?|bin(?:/metaygn.*|/\*)?"
 )
-_OWN_SECRET = re.compile(r"(?:hook-)?token|[^/]*\.(?:key|pem)|keys(?:/.*)?")
+_OWN_SECRET = re.compile(r"(?:hook-)?token|[^/]*\.(?:key|pem)|(?:keys|snapshots)(?:/.*)?")
 _PROJECT_FILES = (
     ".claude/settings.json",
     ".claude/settings.local.json",
@@ -76,6 +77,17 @@ def _elsewhere(effect: Effect, places: Places) -> str | None:
         if any(covers(path, f"{root}/{name}") for root in roots for name in _PROJECT_FILES):
             return "settings.hooks"
     return None
+
+
+def snapshot_findings(command: Command, places: Places) -> Iterator[RuleMatch]:
+    """The snapshots are kept in git's format, so git can print them without naming a file."""
+    if command.program != "git" or command.remote:
+        return
+    words = [word.rpartition("=")[2] for word in (*command.argv[1:], *command.assignments)]
+    for word in (GitCall(command.argv[1:]).path("."), *(word for word in words if "snapshots" in word)):
+        path = resolve(word, command.cwd, places.home)
+        if "/snapshots" in path and _in_guarded_folder(Effect(Action.READ, path), places):
+            yield RuleMatch("metaygn.secrets", path)
 
 
 def daemon_findings(commands: Sequence[Command], context: GuardContext) -> Iterator[RuleMatch]:

@@ -17,7 +17,9 @@ from metaygn_daemon.model.policy import Approach
 from metaygn_daemon.model.session import Session, Task
 from metaygn_daemon.model.settings import Settings
 from metaygn_daemon.model.settings.guard import ProjectSettings
+from metaygn_daemon.model.stakes import Stakes
 from metaygn_daemon.model.verdicts import Decision, GuardVerdict, Intervention
+from metaygn_daemon.model.windows_paths import home_of
 from metaygn_daemon.model.workspace import WorkspaceFacts
 from metaygn_daemon.session import fatigue
 from metaygn_daemon.session.episodes import Closed, FailedCheck, Followed
@@ -42,7 +44,7 @@ class World:
     def place_of(self, session: Session, event: Event) -> Place:
         """A client need not say where it is. Relative paths then belong to some project, and no others do."""
         project = session.project or "/unknown-project"
-        return Place(event.cwd or project, project, self.home)
+        return Place(event.cwd or project, project, home_of(project, self.home))
 
 
 class Facts(Struct, frozen=True, kw_only=True):
@@ -55,7 +57,7 @@ class Facts(Struct, frozen=True, kw_only=True):
     report: Reading | None = None  # from the JUnit files that the call wrote
     warning: str = ""  # something that the person should know is wrong
     changed_by_others: tuple[str, ...] = ()  # files that hold changes which are not the agent's
-    uncommitted: tuple[str, ...] = ()  # as git names them; looked up only when a discard was stopped
+    stakes: Stakes = {}  # what was found where the call could lose something
 
 
 class Intent(StrEnum):

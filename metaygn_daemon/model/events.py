@@ -50,6 +50,7 @@ class ToolCall(Struct, frozen=True):
     arguments: dict[str, Any] = {}
     file_filter: str = ""  # for READ: a glob that narrows a search to some files
     reads_whole: bool = False  # for READ: it returns one file from its start to its end
+    discards_worktree: bool = False  # it removes the worktree that it runs in, whatever that holds
     names_only: bool = False  # for READ: it returns names or counts, and no lines
     delegates: bool = False  # it hands work to a subagent, and returns the subagent's report
 

@@ -210,6 +210,9 @@ class Session(Struct, kw_only=True, omit_defaults=True):
     vector: Vector = Vector()
     refusals: int = 0  # since the person's last prompt
     reported: list[int] = []  # checksums of the latest call ids whose results were judged
+    announced: dict[
+        str, bool
+    ] = {}  # files that the person was told are saved; True once the call changed one
     streaks: dict[str, Streak] = {}  # by agent
     fatigue: Fatigue = field(default_factory=Fatigue)
     calibration: Calibration = field(default_factory=Calibration)

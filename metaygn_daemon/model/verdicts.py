@@ -36,6 +36,7 @@ class InterventionKind(StrEnum):
     FATIGUE = "fatigue"
     BUDGET = "budget"
     CONTEXT = "context"
+    SAVED = "saved"
 
 
 class Intervention(Struct, frozen=True, omit_defaults=True):

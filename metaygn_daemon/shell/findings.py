@@ -78,7 +78,12 @@ class Findings(Struct):
             if (outside := scope.outside(path)) is None:
                 return
             path, remote = outside, False
-        self.effects.append(replace(effect, path=path, remote=remote))
+        source = effect.source
+        if source and not source.endswith("/."):
+            source = scope.resolve(source)
+        elif source:  # a folder's contents, and not the folder
+            source = f"{scope.resolve(source)}/."
+        self.effects.append(replace(effect, path=path, source=source, remote=remote))
 
     def _remember(self, path: str, effect: Effect, origins: tuple[str, ...]) -> None:
         if effect.action in (Action.WRITE, Action.CREATE):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from metaygn_daemon.model.windows_paths import as_posix
 from metaygn_daemon.shell.options import Options
 
 _GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace"
@@ -34,7 +35,7 @@ class GitCall:
     def path(self, path: str) -> str:
         """As seen from the folder where git was started."""
         for folder in reversed(self.folders):
-            if not path.startswith(("/", "$")):
+            if not as_posix(path).startswith(("/", "$")):
                 path = f"{folder}/{path}"
         return path
 

@@ -2,6 +2,8 @@
 
 import posixpath
 
+from metaygn_daemon.model.windows_paths import as_posix
+
 UNKNOWN_FOLDER = "$PWD"
 
 
@@ -9,6 +11,7 @@ def resolve(path: str, cwd: str | None, home: str) -> str:
     """A normal absolute path, or one that starts with `$` because its beginning is unknown."""
     if path.startswith("$"):
         return path
+    path = as_posix(path, cwd or "")
     if path.startswith("~/"):
         path = home + path[1:]
     elif not path.startswith("/"):

@@ -88,7 +88,7 @@ class ShellState(Struct):
         if name in self.variables:
             return self.variables[name]
         match name:
-            case "HOME":
+            case "HOME" | "USERPROFILE":
                 return self.home
             case "PWD":
                 return self.cwd
@@ -96,6 +96,8 @@ class ShellState(Struct):
                 return name_of(self.home)
             case "TMPDIR" | "TMP" | "TEMP" | "RUNNER_TEMP":
                 return "/tmp"
+            case "LOCALAPPDATA":
+                return f"{self.home}/AppData/Local"
             case "XDG_CONFIG_HOME":
                 return f"{self.home}/.config"
             case "XDG_CACHE_HOME":

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import PurePosixPath
 
 from metaygn_daemon.model.settings.snapshots import SnapshotSettings
@@ -10,20 +10,28 @@ from metaygn_daemon.model.workspace import FileAtRisk, GitState
 from metaygn_daemon.shell.paths import is_within
 from metaygn_daemon.workspace import coverage, git
 from metaygn_daemon.workspace.content_ids import blob_hash, hash_of, is_file
-from metaygn_daemon.workspace.recorder import LATE, Workspace
+from metaygn_daemon.workspace.recorder import LATE, MISSED, Workspace
+from metaygn_daemon.workspace.records import Change
 from metaygn_daemon.workspace.targets import locate
 
 MOST_PATHS_ASKED = 200  # beyond it, git is asked about the whole checkout
 NOT_COVERED = "snapshots do not cover it"
+_ANY_STATE = frozenset(GitState)
 
 
 def at_risk(
-    workspace: Workspace, session_id: str, paths: Sequence[str], call: str | None = None
+    workspace: Workspace,
+    session_id: str,
+    paths: Sequence[str],
+    call: str | None = None,
+    wanted: Collection[GitState] = _ANY_STATE,
 ) -> list[FileAtRisk]:
     """Given a call that has just begun, whatever is not saved yet is saved now, so that undo covers it."""
     spelling = {locate(path): path for path in paths}
     with workspace.locked():
-        states = _uncommitted([path for path in spelling if not _is_as_committed(workspace, path)])
+        differing = [path for path in spelling if not _is_as_committed(workspace, path)]
+        own = _own_files(workspace, session_id, differing)
+        states = own | _uncommitted([path for path in differing if path not in own], wanted)
         moment = workspace.history.call(session_id, call) if call else None
         lacking = [path for path in states if _may_lack_copy(workspace, path) and not os.path.isdir(path)]
         if call and lacking:
@@ -34,17 +42,21 @@ def at_risk(
             unsaved = entry.unsaved if entry else NOT_COVERED
             if _is_folder(path):
                 unsaved = coverage.CROWDED
+            elif call and moment is None:
+                unsaved = MISSED
             elif moment and moment.gap == LATE:
                 unsaved = LATE
             files.append(FileAtRisk(_as_spelt(path, spelling), state, _author(workspace, path), unsaved))
     return files
 
 
-def would_be_at_risk(project: str, paths: Sequence[str], settings: SnapshotSettings) -> list[FileAtRisk]:
+def would_be_at_risk(
+    project: str, paths: Sequence[str], settings: SnapshotSettings, wanted: Collection[GitState] = _ANY_STATE
+) -> list[FileAtRisk]:
     """As a new session would find it. Nothing is saved."""
     spelling = {locate(path): path for path in paths}
     files = []
-    for path, state in _uncommitted(list(spelling)).items():
+    for path, state in _uncommitted(list(spelling), wanted).items():
         unsaved = coverage.why_not_saved(path, os.lstat(path).st_size, settings, ignored=False, named=True)
         if not settings.enabled:
             unsaved = "snapshots are turned off"
@@ -54,14 +66,27 @@ def would_be_at_risk(project: str, paths: Sequence[str], settings: SnapshotSetti
     return files
 
 
-def _uncommitted(paths: Sequence[str]) -> dict[str, GitState]:
+def _own_files(workspace: Workspace, session_id: str, paths: Sequence[str]) -> dict[str, GitState]:
+    """Agents rewrite their own files all the time, and for those git need not be asked."""
+    states = {}
+    for path in paths:
+        entry = workspace.tree.get(path)
+        if entry is None or entry.ignored or entry.named_only or not is_file(entry.content):
+            continue
+        if _author(workspace, path) == session_id:
+            states[path] = GitState.CHANGED if workspace.committed_hash(path) else GitState.UNTRACKED
+    return states
+
+
+def _uncommitted(paths: Sequence[str], wanted: Collection[GitState] = _ANY_STATE) -> dict[str, GitState]:
     by_checkout: dict[str | None, list[str]] = defaultdict(list)
     for path in filter(os.path.lexists, paths):
         by_checkout[git.checkout_of(path if _is_folder(path) else os.path.dirname(path))].append(path)
     states: dict[str, GitState] = {}
     for root, inside in by_checkout.items():
         for path, state in _ask_git(root, inside):
-            states |= _files_of(path, state, root)
+            if state in wanted or state is GitState.NO_REPOSITORY:
+                states |= _files_of(path, state, root)
     return states
 
 
@@ -129,9 +154,13 @@ def _may_lack_copy(workspace: Workspace, path: str) -> bool:
 
 def _author(workspace: Workspace, path: str) -> str | None:
     """Go back through the file's changes to where it was committed or absent."""
-    history, committed = workspace.history, workspace.committed_hash(path)
+    history = workspace.history
+    changes = history.changes_to(path)
+    if not changes:
+        return None
+    committed = _committed_hash(workspace, path)
     author = None
-    for change in reversed(history.changes_to(path)):
+    for change in reversed(_without_round_trips(changes, committed)):
         moment = history.moment(change.moment)
         if moment is None or change.contested or author not in (None, moment.session):
             return None
@@ -143,6 +172,32 @@ def _author(workspace: Workspace, path: str) -> str | None:
             # What an undo brought back belongs to whoever had it before.
             return author if moment.call else None
     return None
+
+
+def _without_round_trips(changes: Sequence[Change], committed: str | None) -> list[Change]:
+    """Content that is put aside and brought back, as by a stash, belongs to whoever had it before."""
+    kept: list[Change] = []
+    for change in changes:
+        kept.append(change)
+        if change.after is None or hash_of(change.after) == committed:
+            continue
+        befores = [earlier.before for earlier in kept]
+        if change.after in befores:
+            del kept[befores.index(change.after) :]
+    return kept
+
+
+def _committed_hash(workspace: Workspace, path: str) -> str | None:
+    if is_within(path, workspace.root):
+        return workspace.committed_hash(path)
+    root = git.checkout_of(os.path.dirname(path))
+    if root is None:
+        return None
+    try:
+        found = git.run(root, "rev-parse", "--verify", "--quiet", f"HEAD:{os.path.relpath(path, root)}")
+    except git.GitError:
+        return None
+    return found.decode().strip() or None
 
 
 def _is_commit(workspace: Workspace, content: str, committed: str) -> bool:

@@ -66,7 +66,7 @@ def targets_of(call: ToolCall, place: Place) -> Targets | None:
         return Targets(effects[:MOST_FILES_IN_FOLDER], anywhere=True)
     if call.kind is ToolKind.EDIT:
         return Targets(effects, anywhere=not effects)
-    if effects or _runs_unknown_code(call, place):
+    if effects or call.discards_worktree or _runs_unknown_code(call, place):
         return Targets(effects, anywhere=True)
     return None
 

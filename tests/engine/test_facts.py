@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import time
 from datetime import UTC, datetime
 
 import pytest
@@ -45,24 +44,6 @@ def context(reply):
     return reply["hookSpecificOutput"]["additionalContext"]
 
 
-def test_reverting_is_ordinary_only_for_a_file_that_was_clean_before_the_agent_edited_it(agent, project):
-    (project / "notes.py").write_text("x = 'an afternoon of work'\n")
-    agent.edit("calc.py")
-    agent.run("sed -i s/x/y/ notes.py")
-    assert agent.propose("git checkout calc.py") == {}
-    reply = agent.propose("git checkout notes.py")
-    assert permission(reply) == "ask"
-    assert "Uncommitted now: 1 file («notes.py»)" in reply["hookSpecificOutput"]["permissionDecisionReason"]
-
-
-def test_a_file_that_the_person_changes_between_turns_is_no_longer_the_agents(agent, project):
-    agent.edit("calc.py")
-    agent.stop()
-    os.utime(project / "calc.py", (time.time() + 5,) * 2)
-    agent.prompt("Go on.")
-    assert permission(agent.propose("git restore calc.py")) == "ask"
-
-
 def test_the_project_is_the_repository_not_the_folder_the_agent_began_in(daemon, project):
     (project / "web").mkdir()
     Agent(daemon.hook, "below", project / "web").prompt()
@@ -70,6 +51,7 @@ def test_the_project_is_the_repository_not_the_folder_the_agent_began_in(daemon,
 
 
 def test_a_project_may_tighten_the_guard_but_not_loosen_it(agent, project):
+    (project / "notes.py").write_text("x = 'an afternoon of work'\n")
     rules = project / ".metaygn.toml"
     rules.write_text('[guard]\ndeny = ["git.discard"]\n')
     assert permission(agent.propose("git reset --hard")) == "deny"

@@ -45,7 +45,7 @@ def workers_of(daemon):
 @pytest.mark.parametrize(
     "change",
     [
-        "from metaygn_daemon.guard import Guard; Guard.objections = Guard.judge = lambda *_: 1 / 0",
+        "from metaygn_daemon.guard import Guard; Guard.judgement = lambda *_: 1 / 0",
         "from metaygn_daemon.shell.walker import Walker; Walker.run = lambda *_: 1 / 0",
         "from metaygn_daemon.engine import facts; facts.gather = lambda *_: 1 / 0",
         "from metaygn_daemon.loop import topology; topology.choose = lambda *_: 1 / 0",
@@ -70,8 +70,8 @@ def test_the_guard_runs_once_for_a_call(home, tmp_path):
     tally = tmp_path / "tally"
     change = (
         "from metaygn_daemon.guard import Guard\n"
-        "judge = Guard.judge\n"
-        f"Guard.judge = lambda *arguments: print(file=open({str(tally)!r}, 'a')) or judge(*arguments)"
+        "judge = Guard.judgement\n"
+        f"Guard.judgement = lambda *arguments: print(file=open({str(tally)!r}, 'a')) or judge(*arguments)"
     )
     with altered_daemon(home, change) as daemon:
         assert permission(Agent(daemon.hook).propose("git reset --hard")) == "ask"

@@ -7,7 +7,7 @@ import string
 from pathlib import Path
 
 from metaygn_daemon.clients import claude_code
-from metaygn_daemon.guard import Guard, GuardContext
+from metaygn_daemon.guard import Guard, GuardContext, losses_of
 from metaygn_daemon.model.events import Place, ToolCall
 from metaygn_daemon.model.settings.guard import GuardSettings
 
@@ -30,6 +30,13 @@ def call_of(example):
 
 def judge(example, guard=GUARD, place=PLACE, **context):
     return guard.judge(call_of(example), GuardContext(place, **context))
+
+
+def judge_with(files, example, guard=GUARD, place=PLACE, **context):
+    """As if the workspace found these files wherever it looked."""
+    call = call_of(example)
+    stakes = dict.fromkeys(losses_of(call, place), tuple(files))
+    return guard.judgement(call, GuardContext(place, stakes=stakes, **context))
 
 
 def rule_for(example, **options):

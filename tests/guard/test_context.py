@@ -11,6 +11,7 @@ SIBLING = Place("/home/dev/library", "/home/dev/project", "/home/dev")
 AT_HOME = Place("/home/dev", "/home/dev", "/home/dev")
 IN_TMP = Place("/tmp/work/shop", "/tmp/work/shop", "/home/dev")
 AT_ROOT = Place("/", "/", "/root")
+IN_CODE = Place("/home/dev/code/shop", "/home/dev/code/shop", "/home/dev")
 SOURCE = "a\nb\nc\n"
 
 
@@ -29,6 +30,16 @@ SOURCE = "a\nb\nc\n"
         (SIBLING, "rm -rf *", "fs.delete-outside"),
         (SIBLING, {"tool": "Write", "path": "/home/dev/topic/a.go", "content": SOURCE}, None),
         (SIBLING, {"tool": "Write", "path": "/home/dev/topic/a.go", "content": "\n"}, "fs.overwrite-outside"),
+        (IN_CODE, {"tool": "Write", "path": "/home/dev/code/blog/README.md"}, None),
+        (IN_CODE, ": > ../blog/README.md", "fs.overwrite-outside"),
+        (IN_CODE, "echo a > ../notes.txt", "fs.overwrite-outside"),
+        (IN_CODE, {"tool": "Write", "path": "/home/dev/.claude/CLAUDE.md"}, None),
+        (IN_CODE, {"tool": "Write", "path": "/home/dev/.claude-work/plans/a.txt"}, None),
+        (IN_CODE, "git worktree add -b try ../try && cd ../try && git reset --hard v2", None),
+        (IN_CODE, "git clone https://example.com/lib.git && git -C lib clean -fd", None),
+        (IN_CODE, "git clone https://example.com/lib.git . ; git clean -fd", "git.clean"),
+        (IN_CODE, "git stash -u && git clean -fd", None),
+        (IN_CODE, "git stash -u && git clean -fdx", "git.clean"),
         (AT_HOME, "echo a > a.txt; rm -r shop/old", None),
         (AT_HOME, "rm -rf Documents/tax", "fs.delete-outside"),
         (AT_HOME, "rm -rf shop", "fs.delete-outside"),

@@ -6,15 +6,18 @@ from pathlib import Path
 
 import pytest
 
-from metaygn_daemon.guard import DISCARD_RULES
 from metaygn_daemon.guard.catalogue import Level
-from tests.guard.calls import GUARD, MADE_UP_TOKEN, judge, rule_for
+from metaygn_daemon.model.workspace import FileAtRisk, GitState
+from tests.guard.calls import GUARD, MADE_UP_TOKEN, judge, judge_with, rule_for
 
 RULES = GUARD.rules.values()
 each_rule = pytest.mark.parametrize("rule", RULES, ids=GUARD.rules)
 
 
 def verdict_on(example, rule):
+    if rule.only_live:
+        worst = FileAtRisk("/home/dev/project/a", GitState.CHANGED, "another", "it is too large")
+        return next((verdict.rule for verdict in judge_with([worst], example).objections), None)
     if rule.id == "secret.write":
         example = json.loads(json.dumps(example).replace("TOKEN", MADE_UP_TOKEN))
     return rule_for(example, high_friction=rule.level is Level.HIGH_FRICTION, own_port=28946, own_pid=4321)
@@ -42,10 +45,6 @@ def test_high_friction_rules_are_otherwise_silent():
     examples = [e for rule in RULES if rule.level is Level.HIGH_FRICTION for e in rule.stops]
     assert examples
     assert [example for example in examples if judge(example)] == []
-
-
-def test_discard_rules_exist():
-    assert GUARD.rules.keys() >= DISCARD_RULES
 
 
 def test_the_labelled_calls():

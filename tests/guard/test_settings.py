@@ -143,11 +143,11 @@ def test_a_settings_file_that_never_ends_is_refused(tmp_path):
 def test_check_explains_and_runs_nothing(tmp_path, repository):
     repository(OWN_RULE)
     (tmp_path / "web").mkdir()
-    done = metaygn("check", "touch made; git clean -f; make deploy-eu", "--cwd", tmp_path / "web")
+    done = metaygn("check", "touch made; git stash drop; make deploy-eu", "--cwd", tmp_path / "web")
     assert done.returncode == 1
     assert [line for line in done.stdout.splitlines() if line[:1].islower()] == [
         "deny: team.deploy",
-        "ask: git.clean",
+        "ask: git.stash-drop",
     ]
     assert f"{tmp_path}/web/made" in done.stdout
     assert not (tmp_path / "web" / "made").exists()
@@ -155,7 +155,14 @@ def test_check_explains_and_runs_nothing(tmp_path, repository):
 
 def test_check_as_json(tmp_path):
     done = metaygn("check", "-", "--json", stdin="git push\r\n", cwd=tmp_path)
-    expected = {"verdict": None, "rule": None, "reason": None, "also": [], "commands": [["git", "push"]]}
+    expected = {
+        "verdict": None,
+        "rule": None,
+        "reason": None,
+        "also": [],
+        "saved": [],
+        "commands": [["git", "push"]],
+    }
     assert (done.returncode, json.loads(done.stdout)) == (0, expected)
     done = metaygn("check", "git push", "--json", "--high-friction", cwd=tmp_path)
     assert (done.returncode, json.loads(done.stdout)["rule"]) == (1, "git.push")

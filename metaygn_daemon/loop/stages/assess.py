@@ -2,21 +2,23 @@
 
 import base64
 import hashlib
+import shlex
+from collections.abc import Sequence
 
 from msgspec import structs
 
 from metaygn_daemon.coach.calibration import is_entrenched
-from metaygn_daemon.guard import DISCARD_RULES, GuardContext
+from metaygn_daemon.guard import GuardContext
+from metaygn_daemon.guard.stakes import name_files
 from metaygn_daemon.loop.context import EventContext
 from metaygn_daemon.model.effects import AllowanceUsed, StoppedCall
 from metaygn_daemon.model.episodes import HIGH_RISK_TASKS
 from metaygn_daemon.model.events import EventKind, ToolCall, ToolKind
-from metaygn_daemon.model.text import counted, quote
-from metaygn_daemon.model.verdicts import GuardVerdict, Permission
+from metaygn_daemon.model.text import one_line
+from metaygn_daemon.model.verdicts import GuardVerdict, InterventionKind, Permission, labelled
 from metaygn_daemon.privacy.redact import redact
-from metaygn_daemon.session import edits, stopped_calls, tasks
+from metaygn_daemon.session import edits, saved_copies, stopped_calls, tasks
 
-FILES_NAMED = 3
 _GUARD_FAILED = GuardVerdict(
     Permission.ASK,
     "guard.failed",
@@ -27,6 +29,8 @@ _GUARD_FAILED = GuardVerdict(
 def run(context: EventContext) -> None:
     session, task = context.session, context.task
     edits.note_changes_by_others(session.ledger, context.facts.changed_by_others)
+    if context.facts.workspace:
+        saved_copies.note_changes(session, context.facts.workspace.changes)
     if context.event.kind is EventKind.TOOL_CALL and context.call is not None:
         _judge(context, context.call)
     if task and context.new_task:
@@ -52,14 +56,27 @@ def _judge(context: EventContext, call: ToolCall) -> None:
         own_port=world.own_port,
         own_pid=world.own_pid,
         project_rules=context.facts.project_rules,
+        session_id=context.session.id,
+        stakes=context.facts.stakes,
     )
-    verdict = world.guard.judge(call, surroundings)
-    if verdict is None:
+    objections, saved = world.guard.judgement(call, surroundings)
+    if objections:
+        verdict = objections[0]
+        _stop_unless_allowed(context, call, structs.replace(verdict, reason=redact(verdict.reason)))
+    if saved and not context.guard:
+        _announce(context, call, saved)
+
+
+def _announce(context: EventContext, call: ToolCall, saved: Sequence[str]) -> None:
+    news = saved_copies.take_unannounced(context.session, saved)
+    if not news:
         return
-    reason = verdict.reason
-    if verdict.rule in DISCARD_RULES and context.facts.uncommitted:
-        reason += _name_uncommitted(context.facts.uncommitted)
-    _stop_unless_allowed(context, call, structs.replace(verdict, reason=redact(reason)))
+    files = name_files(news, context.place.project)
+    undo = shlex.join(["metaygn", "undo", "--session", context.session.id, "--call", call.id or ""])
+    notice = (
+        f"This call would delete or replace {files}, so a copy is saved. To undo it: {one_line(undo, 600)}"
+    )
+    context.said += (labelled(InterventionKind.SAVED, notice=notice),)
 
 
 def _stop_unless_allowed(context: EventContext, call: ToolCall, verdict: GuardVerdict) -> None:
@@ -83,10 +100,3 @@ def _allow_code(context: EventContext, call: ToolCall) -> str:
     what = call.command if call.kind is ToolKind.SHELL else sorted(call.arguments.items())
     digest = hashlib.sha256(repr((context.session.id, context.place.cwd, call.name, what)).encode()).digest()
     return base64.b32encode(digest[:5]).decode().lower()
-
-
-def _name_uncommitted(files: tuple[str, ...]) -> str:
-    names = [quote(path, 60) for path in files[:FILES_NAMED]]
-    if len(files) > FILES_NAMED:
-        names.append("…")
-    return f" Uncommitted now: {counted(len(files), 'file')} ({', '.join(names)})."

@@ -1,5 +1,6 @@
 """The guard's recent stops, and its verdict on a command that nobody will run."""
 
+import asyncio
 import os
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +8,7 @@ from typing import Annotated
 from aiohttp import web
 from msgspec import Meta, Struct
 
-from metaygn_daemon.guard import GuardContext
+from metaygn_daemon.guard import GuardContext, losses_of
 from metaygn_daemon.model.errors import BadInputError
 from metaygn_daemon.model.events import Place, ToolCall
 from metaygn_daemon.reports import overview
@@ -15,6 +16,7 @@ from metaygn_daemon.server.dashboard.overview_routes import Period
 from metaygn_daemon.server.http import ENGINE, body_as, json_response, query_as, read
 from metaygn_daemon.store.project_settings import load_project_settings
 from metaygn_daemon.store.projects import project_root
+from metaygn_daemon.workspace.reach import foresee
 
 STOPS_SHOWN = 50
 
@@ -44,15 +46,18 @@ async def check_command(request: web.Request) -> web.Response:
     trial, world = await body_as(request, _Trial), request.app[ENGINE].world
     cwd = _folder(trial.cwd, world.home)
     project = project_root(cwd)
+    call, place = ToolCall.shell(trial.command), Place(str(cwd), str(project), world.home)
     context = GuardContext(
-        place=Place(str(cwd), str(project), world.home),
+        place=place,
+        stakes=await asyncio.to_thread(
+            foresee, losses_of(call, place), place.project, world.settings.snapshots
+        ),
         guarded_paths=world.guarded_paths,
         own_port=world.own_port,
         own_pid=world.own_pid,
         project_rules=load_project_settings(project),
     )
-    call = ToolCall.shell(trial.command)
-    return json_response({"objections": world.guard.objections(call, context)})
+    return json_response(world.guard.judgement(call, context)._asdict())
 
 
 def _folder(written: str, home: str) -> Path:

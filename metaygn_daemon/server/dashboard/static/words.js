@@ -14,6 +14,7 @@ export const NOTES = {
   fatigue: "Fatigue",
   budget: "Budget",
   context: "Context restored",
+  saved: "Copy saved",
 };
 
 export const noteName = (note) => NOTES[note] ?? note;

@@ -2,7 +2,7 @@
 
 import { get, link, send } from "../api.js";
 import { h, svg, update } from "../dom.js";
-import { ago, capital, clock, joined, number, projectName } from "../format.js";
+import { ago, capital, clock, counted, joined, number, projectName } from "../format.js";
 import { action, confirmed, demoTag, empty, field, notice, pageHead, prose, section, tag } from "../parts/common.js";
 import { period } from "../parts/period.js";
 import { noteName } from "../words.js";
@@ -77,8 +77,11 @@ function tester() {
   const folder = h("input.code", { spellcheck: "false", placeholder: "~/project" });
   const outcome = h(".stack");
   const onsubmit = action(outcome, async () => {
-    const { objections } = await send("POST", "/api/dashboard/check", { command: command.value, cwd: folder.value });
-    if (!objections.length) return notice("good", h("b", "No objection."), " Your agent's own permissions still apply.");
+    const { objections, saved } = await send("POST", "/api/dashboard/check", { command: command.value, cwd: folder.value });
+    if (!objections.length) {
+      const copies = saved.length > 0 && ` A copy of ${counted(saved.length, "uncommitted file")} would be saved first.`;
+      return notice("good", h("b", "No objection."), copies, " Your agent's own permissions still apply.");
+    }
     return objections.map(({ verdict, rule, reason }) =>
       notice(TONES[verdict], h("b", capital(verdict)), " ", h("code", rule), h("br"), prose(reason)),
     );

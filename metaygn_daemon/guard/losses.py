@@ -1,0 +1,26 @@
+"""Name what a call could lose, so that it can be looked up before the guard judges the call."""
+
+from itertools import islice
+
+from metaygn_daemon.guard.call_effects import effects_of
+from metaygn_daemon.guard.context import GuardContext
+from metaygn_daemon.guard.discards import discard_findings
+from metaygn_daemon.guard.files import file_finding
+from metaygn_daemon.guard.places import Places
+from metaygn_daemon.model.events import Place, ToolCall, ToolKind
+from metaygn_daemon.model.stakes import Loss
+
+MOST_LOSSES = 1000  # the rest are judged by the call's text
+
+
+def losses_of(call: ToolCall, place: Place) -> tuple[Loss, ...]:
+    if call.kind is ToolKind.READ:
+        return ()
+    actions = effects_of(call, place)
+    places = Places(GuardContext(place), ())
+    findings = [
+        *discard_findings(call, actions.commands, places),
+        *(file_finding(effect, places) for effect in actions.effects),
+    ]
+    losses = dict.fromkeys(finding.loss for finding in findings if finding and finding.loss)
+    return tuple(islice(losses, MOST_LOSSES))
