@@ -86,9 +86,8 @@ def compare(step, agents, paths, between=lambda: None):
 def report(name, times):
     with_snapshots, without = map(statistics.median, times)
     added = with_snapshots - without
-    print(
-        f"{name:<16}p50 {with_snapshots:.2f} ms against {without:.2f}: adds {added:.2f}, worst {max(times[0]):.0f}"
-    )
+    print(f"{name:<16}p50 {with_snapshots:.2f} ms against {without:.2f}: adds {added:.2f}; ", end="")
+    print(f"the slowest took {max(times[0]):.0f}")
     return added
 
 

@@ -8,7 +8,7 @@
 | The same, after                         | everything         | only in a small project  |
 | A line that edits and checks, after     | everything         | yes                      |
 | A prompt or a stop                      | everything         | yes                      |
-| The session's start or end              | everything         | no                       |
+| The session's start                     | everything         | no                       |
 
 What a hook did not wait for reaches the core with the session's next event. Each project has a thread of its
 own, which takes its snapshots in the order of the events.
@@ -146,7 +146,7 @@ class Snapshots:
             )
         if event.kind is EventKind.SESSION_START:
             return await self._mark(session, MomentKind.START, "", 0, pending=True)
-        if event.kind is EventKind.SESSION_END:
+        if event.kind is EventKind.SESSION_END and self._follower(session).waited:
             return await self._mark(session, MomentKind.STOP, "", 0)
         if event.kind in (EventKind.SUBAGENT_STOP, EventKind.BACKGROUND_DONE):
             return await self._take(session, Workspace.catch_up, WAIT_SECONDS)

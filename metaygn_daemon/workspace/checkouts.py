@@ -19,7 +19,7 @@ class Checkouts:
 
     @property
     def head(self) -> str | None:
-        repository = self._of_folder(self.root)
+        repository = self.of_folder(self.root)
         return repository.head if repository else None
 
     def refresh(self) -> bool:
@@ -35,7 +35,7 @@ class Checkouts:
         return bool(self.found or gone)
 
     def around(self, path: str) -> Repository | None:
-        return self._of_folder(os.path.dirname(path))
+        return self.of_folder(os.path.dirname(path))
 
     def borrowable(self, repository: Repository, path: str) -> str | None:
         """The hash of the committed file, if the repository can be relied on to keep it."""
@@ -44,7 +44,7 @@ class Checkouts:
             return None
         return repository.hashes.get(path)
 
-    def _of_folder(self, folder: str) -> Repository | None:
+    def of_folder(self, folder: str) -> Repository | None:
         if folder not in self._by_folder:
             self._by_folder[folder] = self._find(folder)
         return self._by_folder[folder]
@@ -53,7 +53,7 @@ class Checkouts:
         if not is_within(folder, self.root):
             return None
         if not os.path.lexists(f"{folder}/.git"):
-            return None if folder == self.root else self._of_folder(os.path.dirname(folder))
+            return None if folder == self.root else self.of_folder(os.path.dirname(folder))
         if folder not in self._by_root:
             repository = self._by_root[folder] = Repository(folder)
             repository.refresh()

@@ -10,8 +10,9 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from functools import cache
+from functools import cache, partial
 
+from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.model.settings.snapshots import SnapshotSettings
 from metaygn_daemon.shell.paths import is_within, name_of
 from metaygn_daemon.store.database import transaction
@@ -30,6 +31,10 @@ LATE = "the snapshot before the call was late"
 MISSED = "no snapshot was taken before the call"
 TOO_WIDE = "in a folder that holds more than a project, only the files that a call names are recorded"
 TOO_MANY = "the project has more files than snapshots.max_files, so only those that a call names are recorded"
+
+
+class StoreError(MetaygnError):
+    code = "snapshots_failed"
 
 
 class Workspace:
@@ -82,7 +87,7 @@ class Workspace:
                 if retention.is_damage(error):  # it can give nothing back, so a new one begins
                     self.close()
                     shutil.rmtree(self.store)
-                raise
+                raise StoreError(f"the store of snapshots cannot be used: {error}") from error
             finally:
                 self._is_locked = False
 
@@ -258,7 +263,7 @@ class Workspace:
         return scan
 
     def _new_scan(self) -> Scan:
-        room = retention.room(self.home, self.settings)
+        room = partial(retention.room, self.home, self.settings)
         return Scan(
             self.tree, self._checkouts, self.history.contents, self.settings, room=room, own=self._own
         )

@@ -88,6 +88,9 @@ def projects_of(home: Home, session_start: str) -> list[str]:
 @contextmanager
 def _opened(store: Path) -> Iterator[History | None]:
     """Under its lock. A damaged store can give nothing back, and is removed so that a new one can begin."""
+    if not store.is_dir():
+        yield None
+        return
     with FileLock(store):
         try:
             history = History(store)

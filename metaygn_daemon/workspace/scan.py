@@ -13,7 +13,8 @@ import os
 import stat
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 
 from msgspec import Struct, structs
 
@@ -65,7 +66,7 @@ class Scan:
         contents: Contents,
         settings: SnapshotSettings,
         *,
-        room: int,
+        room: Callable[[], int],
         own: str,
     ) -> None:
         self.entries: dict[str, Entry | None] = {}
@@ -74,10 +75,11 @@ class Scan:
         self.displaced: set[str] = set()
         self.unreadable: list[str] = []  # folders
         self._tree, self._checkouts, self._contents, self._settings = tree, checkouts, contents, settings
-        self._room = room
+        self._room = cache(room)
+        self._stored = 0
         self._allowance = settings.max_snapshot_mb * MEGABYTE - tree.copied
         self._own = own  # MetaYGN's data folder
-        self._thorough = False
+        self._walking = self._thorough = False
         self._files: dict[str, _Suspect] = {}
         self._unknown = 0
         self._began = time.time_ns()
@@ -87,13 +89,13 @@ class Scan:
 
         A thorough scan also asks git again what is committed and what is ignored.
         """
-        self._thorough = thorough
-        self._descend(self._look_in(self._tree.root.rstrip("/"), Reach(discovering=first), relist=True))
-        self._thorough = False
+        self._walking, self._thorough = True, thorough
+        self._descend(self._look_in(self._tree.root.rstrip("/"), Reach(discovering=first)))
+        self._walking = self._thorough = False
 
     def look_at(self, path: str, *, whole: bool, discovering: bool) -> None:
         """Look at a path that a call names. `whole` says whether the project's own files are all known."""
-        if coverage.is_out_of_bounds(path) or is_within(path, self._own) or path == self._tree.root:
+        if coverage.is_out_of_bounds(path) or is_within(path, self._own) or is_within(self._tree.root, path):
             return
         covered = whole and is_within(path, self._tree.root) and self._cover_folders_above(path)
         status = _status_of(path)
@@ -141,44 +143,56 @@ class Scan:
                     self._remove(suspect.path)
             suspects = below
 
-    def _look_in(self, top: str, reach: Reach, *, relist: bool) -> list[_Suspect]:
-        """The suspects in a folder, and in the unchanged folders below it.
-
-        This is the loop that a hook waits for.
-        """
+    def _look_in(self, top: str, reach: Reach) -> list[_Suspect]:
+        """The suspects in a folder that may have changed, and in the unchanged folders below it."""
         suspects: list[_Suspect] = []
-        folders, lstat = [top], os.lstat
-        everything = self._thorough or reach.named
+        folders = [top]
         while folders:
             folder = folders.pop()
-            known = self._tree.folders.get(folder, {})
             try:
                 descriptor = os.open(folder or "/", os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+                try:
+                    names = self._list(folder, descriptor) if folder == top else None
+                    changed, unchanged_folders = self._compare(folder, descriptor, names, reach)
+                finally:
+                    os.close(descriptor)
             except (FileNotFoundError, NotADirectoryError):
                 self._remove_below(folder)
-                continue
             except OSError:
                 self.unreadable.append(folder)
-                continue
-            try:
-                names = self._list(folder, descriptor) if relist else known
-                for name in names:
-                    try:
-                        status = lstat(name, dir_fd=descriptor)
-                    except FileNotFoundError:
-                        self._remove(f"{folder}/{name}")
-                        continue
-                    entry = known.get(name)
-                    if entry is None or entry.stamp != stamp_of(status) or everything:
-                        suspects.append(_Suspect(f"{folder}/{name}", status, reach))
-                    elif entry.content[-1] == ":":
-                        folders.append(f"{folder}/{name}")
-            except OSError:
-                self.unreadable.append(folder)
-            finally:
-                os.close(descriptor)
-            relist = False
+            else:
+                suspects += changed
+                folders += unchanged_folders
         return suspects
+
+    def _compare(
+        self, folder: str, descriptor: int, names: Iterable[str] | None, reach: Reach
+    ) -> tuple[list[_Suspect], list[str]]:
+        """This is the loop that a hook waits for. Without `names`, the folder holds what it held before."""
+        known = self._tree.folders.get(folder, {})
+        doubts_all = self._thorough or reach.named
+        suspects, folders = [], []
+        for name in known if names is None else names:
+            try:
+                status = os.lstat(name, dir_fd=descriptor)
+            except FileNotFoundError:
+                self._remove(f"{folder}/{name}")
+                continue
+            entry = known.get(name)
+            if entry is None or entry.stamp != stamp_of(status):
+                suspects.append(_Suspect(f"{folder}/{name}", status, reach))
+            elif doubts_all:
+                if not self._is_still_borrowed(folder, name, entry):
+                    suspects.append(_Suspect(f"{folder}/{name}", status, reach))
+            elif entry.content[-1] == ":":  # a folder that is not left out
+                folders.append(f"{folder}/{name}")
+        return suspects, folders
+
+    def _is_still_borrowed(self, folder: str, name: str, entry: Entry) -> bool:
+        repository = self._checkouts.of_folder(folder)
+        if repository is None or entry.ignored or entry.named_only:
+            return False
+        return repository.hashes.get(f"{folder}/{name}") == hash_of(entry.content)
 
     def _list(self, folder: str, descriptor: int) -> set[str]:
         names = set(os.listdir(descriptor)) - coverage.NEVER_SEEN
@@ -189,7 +203,7 @@ class Scan:
         for name in known - names:
             self._remove(f"{folder}/{name}")
         self._unknown += len(names - known)
-        if self._unknown and self._tree.size + self._unknown > self._settings.max_files:
+        if self._walking and self._unknown and self._tree.size + self._unknown > self._settings.max_files:
             raise TooManyFilesError
         return names
 
@@ -231,7 +245,7 @@ class Scan:
         )
         if _is_left_out(known):
             reach = structs.replace(reach, discovering=True)
-        return self._look_in(path, reach, relist=True)
+        return self._look_in(path, reach)
 
     def _why_left_out(self, suspect: _Suspect, known: Entry | None) -> str:
         path, repository = suspect.path, suspect.repository
@@ -239,6 +253,9 @@ class Scan:
             return ""
         if known and known.unsaved == coverage.GENERATED and is_folder(known.content):
             return known.unsaved
+        is_entered = _is_any_folder(known) and not _is_left_out(known)
+        if not (is_entered or os.access(path, os.R_OK | os.X_OK)):
+            return coverage.UNREADABLE
         has_no_rules = repository is None and not suspect.reach.named_only
         if coverage.is_generated_folder(path, ignored=suspect.ignored):
             return coverage.GENERATED
@@ -277,7 +294,7 @@ class Scan:
             if lack:
                 return _unsaved(suspect, content, lack)
             copied = max(len(data), 1)
-            self._room -= self._contents.add(hash_of(content), data)
+            self._stored += self._contents.add(hash_of(content), data)
             self._allowance -= copied
         return Entry(content, self._trusted_stamp(status), copied, suspect.ignored, reach.named_only)
 
@@ -287,7 +304,7 @@ class Scan:
         return stamp_of(status) if self._began - status.st_ctime_ns > tick else 0
 
     def _lack_of_room(self, size: int, *, named: bool) -> str:
-        if size > self._room:
+        if size > self._room() - self._stored:
             return coverage.STORE_FULL
         # What a call is about to change is worth more than the rest, and may go as far again past the cap.
         extra = self._settings.max_snapshot_mb * MEGABYTE if named else 0

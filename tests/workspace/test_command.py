@@ -102,7 +102,7 @@ import itertools, os, sys
 from metaygn_daemon.cli.entry import main
 count = itertools.count(1)
 def die(event, arguments):
-    changes_a_file = event in ("os.rename", "os.remove") and not str(arguments[event == "os.rename"]).endswith("-undo")
+    changes_a_file = event == "os.rename" or (event == "os.remove" and "-undo" not in arguments[0])
     if changes_a_file and next(count) == {step}:
         os.kill(os.getpid(), 9)
 sys.addaudithook(die)

@@ -1,5 +1,4 @@
 import os
-import sqlite3
 import time
 
 import pytest
@@ -246,7 +245,7 @@ def test_the_store_stays_under_its_cap(home, start, folder):
 def test_a_damaged_store_is_begun_afresh(agent, folder):
     agent.workspace.close()
     (agent.workspace.store / "history.db").write_bytes(b"damaged" * 1000)
-    with pytest.raises(sqlite3.DatabaseError):
+    with pytest.raises(recorder.StoreError):
         agent.prompt()
     agent.prompt()
     agent.script("rm calc.py")

@@ -217,6 +217,13 @@ def test_named_files_outside_the_project(agent, folder, tmp_path, command):
     assert (outside.state(), folder.state()) == before
 
 
+def test_naming_the_folder_above_the_project_does_not_disturb_its_snapshots(agent):
+    first = agent.snapshot()
+    agent.run("true", shown="chmod -R u+w ..")
+    assert (agent.snapshot(), agent.news()) == (first, {})
+    assert not any(entry.named_only for _, entry in agent.history.entries())
+
+
 def test_a_named_file_in_a_dependency_folder(agent, folder):
     folder.put("node_modules/pad/index.js", "theirs")
     agent.write("node_modules/pad/index.js", "patched")
