@@ -11,7 +11,7 @@ from pathlib import Path
 import structlog
 
 from metaygn_daemon.clients import CLIENTS, Client
-from metaygn_daemon.clients.claude_transcript import subagent_transcripts
+from metaygn_daemon.clients.history.claude_code import subagent_transcripts
 from metaygn_daemon.engine.engine import Answer, Engine
 from metaygn_daemon.engine.forgetting import remove_events
 from metaygn_daemon.engine.live import Hooks

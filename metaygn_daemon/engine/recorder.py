@@ -44,7 +44,7 @@ class Recorder:
         self._backlog: deque[Write] = deque()
 
     def commit(self, write: Write) -> None:
-        write.effects = _worth_keeping(write.session, write.effects)
+        write.effects = worth_keeping(write.session, write.effects)
         if len(self._backlog) >= MOST_KEPT:
             write.event = None
         is_news = write.event or write.effects or not self._journal.is_unsaved(write.session.id)
@@ -119,7 +119,7 @@ class Recorder:
                     self._learning.add_skill_run(write.session.id, effect)
 
 
-def _worth_keeping(session: Session, effects: list[Effect]) -> list[Effect]:
+def worth_keeping(session: Session, effects: list[Effect]) -> list[Effect]:
     if session.demo:
         return [effect for effect in effects if isinstance(effect, Episode | TaskOutcome)]
     if session.replayed:  # the agent never heard us, so what it did next shows nothing about coaching

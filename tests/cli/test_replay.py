@@ -1,10 +1,16 @@
 import json
+import re
 
 import pytest
 
 from tests.agent import Agent, pytest_output
 from tests.clients.recorded import RECORDINGS, recorded_payloads
-from tests.support import metaygn
+from tests.support import Daemon, metaygn
+from tests.clients.history.left import FIXTURES, leave_history
+from metaygn_daemon.cli import replay_progress
+from metaygn_daemon.cli.commands.replay import show_replay
+from metaygn_daemon.clients.history import find_transcripts, usual_places
+from metaygn_daemon.store.home import Home
 
 CLAUDE = RECORDINGS / "claude-code"
 FALSE_CLAIM = CLAUDE / "edit-tests-fail-claims-success.jsonl"
@@ -116,3 +122,52 @@ def test_record_stores_each_session_once():
     record, _checkpoint = map(json.loads, metaygn("export").stdout.splitlines())
     assert (record["outcome"]["success"], record["outcome"]["duration_ms"]) == (True, None)
     assert json.loads(metaygn("effects", "--json").stdout)["interventions"] == []
+
+
+def test_an_interrupted_recording_goes_on_where_it_stopped(tmp_path):
+    recording = CLAUDE / "fail-three-times-edit-pass.jsonl"
+    lines = recording.read_text().splitlines(keepends=True)
+    (tmp_path / "start.jsonl").write_text("".join(lines[:2]))
+    metaygn("replay", tmp_path / "start.jsonl", "--record")
+    assert "Recorded 1 session and signed 1 episode." in metaygn("replay", recording, "--record").stderr
+    with Daemon(Home.locate()) as daemon:
+        assert daemon.get("/api/sessions")["sessions"][0]["event_count"] == len(lines)
+
+
+def test_with_no_path_every_clients_history_is_found_and_each_finding_can_be_traced(user_home, home):
+    assert "found no coding agent's sessions" in metaygn("replay").stderr
+    leave_history(user_home)
+    done = metaygn("replay")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "from 3 sessions" in done.stdout
+    assert "Claims of success refused: 3" in done.stdout
+    for client in ("claude-code", "codex", "gemini"):
+        assert re.search(rf"2026-12-2\d · project · {client} session [\w-]{{36}}\n", done.stdout)
+    assert not home.data.exists()
+
+
+def test_many_cores_give_the_lines_that_one_gives_in_the_same_order(tmp_path):
+    text = (FIXTURES / "codex-0.144.0.jsonl").read_text()
+    for number in range(4):
+        padding = " " * (400_000 * (4 - number))
+        (tmp_path / f"{number}.jsonl").write_text(text.replace("01a2aebe", f"session{number}") + padding)
+    one_by_one = [line for path in sorted(tmp_path.iterdir()) for line in replay(path)[0]]
+    assert replay(tmp_path)[0] == one_by_one
+
+
+def test_an_interrupted_replay_resumes_and_then_leaves_nothing(user_home, home, monkeypatch):
+    leave_history(user_home)
+    whole = metaygn("replay").stdout
+    monkeypatch.setattr(replay_progress, "_SECONDS_WORTH_SAVING", 0)
+    save_outcome = replay_progress.Progress.save
+
+    def interrupted(progress, outcome):
+        save_outcome(progress, outcome)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(replay_progress.Progress, "save", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        show_replay(find_transcripts(usual_places()))
+    resumed = metaygn("replay")
+    assert (resumed.stdout, resumed.stderr) == (whole, "Resuming after 1 session.\n")
+    assert list(home.data.iterdir()) == []

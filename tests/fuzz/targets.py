@@ -16,7 +16,9 @@ import orjson
 
 from metaygn_daemon.checks.output import tidy
 from metaygn_daemon.checks.readers import TOOLS
-from metaygn_daemon.clients.recordings import Recorded, conversation, read_recording
+from metaygn_daemon.clients import CLIENTS
+from metaygn_daemon.clients.history import find_transcripts, read_transcript
+from metaygn_daemon.clients.history.conversation import conversation
 from metaygn_daemon.engine.world import build_world
 from metaygn_daemon.loop import runner
 from metaygn_daemon.loop.context import Facts
@@ -119,10 +121,10 @@ def check_recording(data):
     with tempfile.NamedTemporaryFile(suffix=".jsonl") as file:
         path = Path(file.name)
         path.write_bytes(data)
-        msgspec.json.encode(list(conversation(path)))
-        for item in read_recording(path, lambda _: None):
-            if isinstance(item, Recorded):
-                client, event = item
+        msgspec.json.encode(list(conversation(path)), enc_hook=str)
+        for event in read_transcript(*find_transcripts([path])):
+            if isinstance(event, Event):
+                client = CLIENTS[event.client]
                 new = Session(id=event.session_id, client=event.client, project=event.cwd)
                 verdict = _step(sessions.setdefault(event.session_id, new), event)
                 assert '"allow"' not in json.dumps(client.reply(event, verdict))
@@ -134,6 +136,7 @@ def recording_seeds():
         path.read_bytes().splitlines(True) for path in sorted(TESTS.glob("clients/recordings/*/*.jsonl"))
     ]
     seeds = [b"".join(lines[start : start + 8]) for lines in files for start in range(0, len(lines), 8)]
+    seeds += [path.read_bytes() for path in sorted(TESTS.glob("clients/history/fixtures/*.jsonl"))]
     usage = {"id": "msg_1", "model": "m", "usage": test_usage.START}
     common = {"sessionId": "s", "cwd": "/work/app", "timestamp": "2026-01-01T12:00:00Z", "isSidechain": False}
     lines = [

@@ -1,13 +1,14 @@
 """Show what MetaYGN would have said about past sessions.
 
-PATHS are Claude Code transcripts or recorded hook payloads, as files or folders. Try
-`metaygn replay ~/.claude/projects`. No daemon is needed, and nothing is stored without --record.
+PATHS are clients' transcripts or recorded hook payloads, as files or folders. Without any, it reads all that
+your coding agents have left on this machine. No daemon is needed, and nothing is stored without --record.
+If it is interrupted, run it again: the summary goes on from where it was.
 """
 
 import sys
-import time
-from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,111 +17,145 @@ import orjson
 from msgspec import structs
 
 from metaygn_daemon.cli.output import json_option, progress_bar, tell
-from metaygn_daemon.cli.replay_summary import Summary
-from metaygn_daemon.clients.recordings import Damaged, Recorded, Spent, find_recordings, read_recording
+from metaygn_daemon.cli.replay_progress import Outcome, Progress, key_of
+from metaygn_daemon.cli.replay_summary import Gaps, Summary
+from metaygn_daemon.clients.history import find_transcripts, payloads, usual_places
+from metaygn_daemon.clients.history.items import Transcript
 from metaygn_daemon.engine.engine import Answer, Engine
 from metaygn_daemon.engine.logs import log_to
+from metaygn_daemon.engine.replay import DryEngine, Judged, blank_engine, on_every_core, replay
 from metaygn_daemon.engine.world import build_world
-from metaygn_daemon.loop.context import Facts
 from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.model.events import Event
 from metaygn_daemon.model.text import counted
-from metaygn_daemon.store.database import open_database, open_scratch_database
+from metaygn_daemon.store.database import open_database
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.settings_file import load_settings
 from metaygn_daemon.store.trajectories import TrajectoryLog
 
 
 @click.command()
-@click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.argument("paths", nargs=-1, type=click.Path(exists=True, path_type=Path))
 @json_option
 @click.option("--record", is_flag=True, help="Store the sessions, their lessons and their trajectories.")
 def command(paths: tuple[Path, ...], as_json: bool, record: bool) -> None:
+    transcripts = find_transcripts(paths or usual_places())
+    if not paths and not transcripts:
+        raise MetaygnError("found no coding agent's sessions on this machine. Name a file or a folder.")
+    if record:
+        _record(transcripts, as_json=as_json)
+    else:
+        show_replay(transcripts, as_json=as_json)
+
+
+def show_replay(transcripts: list[Transcript], *, as_json: bool = False) -> None:
+    """Each transcript is judged by itself, on any core. Hook payloads are one stream, as for the daemon."""
     log_to(None)
-    summary = Summary()
-    with ExitStack() as stack:
-        replay = _Replay(stack, record=record)
-        for item in _read(paths, show_progress=not (as_json and sys.stdout.isatty())):
-            if isinstance(item, Spent):
-                replay.engine_of(item.session_id).history.add_usage(item.session_id, [item.report])
-                continue
-            answer = replay.judge(item)
-            summary.add(item.event, answer.verdict)
-            if as_json:
-                sys.stdout.buffer.write(
-                    orjson.dumps(_line(item.event, answer), option=orjson.OPT_APPEND_NEWLINE)
-                )
-        if not summary.events:
-            raise MetaygnError(
-                "no events found. Give Claude Code transcripts or hook payloads, as JSON Lines."
-            )
-        if not as_json:
-            summary.print()
-        replay.finish()
+    apart = [each for each in transcripts if each.importer != payloads.NAME]
+    progress, finished = Progress(Home.locate()), {}
+    if not as_json:
+        finished = progress.load()
+        apart.sort(key=Transcript.size, reverse=True)  # or the largest might be left to run alone at the end
+        transcripts = apart + [each for each in transcripts if each.importer == payloads.NAME]
+    earlier = {each: finished[key] for each in apart if (key := key_of(each)) in finished}
+    if earlier:
+        tell(f"Resuming after {counted(len(earlier), 'session')}.")
+    shared = DryEngine()
+
+    def outcomes(results: Iterator[Outcome]) -> Iterator[Outcome]:
+        for transcript in transcripts:
+            if transcript.importer == payloads.NAME:
+                yield _judge(transcript, lambda _: shared, sys.stdout.buffer.write if as_json else None)
+            elif transcript in earlier:
+                yield earlier[transcript]
+            else:
+                outcome = next(results)
+                if not as_json:
+                    progress.save(outcome)
+                yield outcome
+
+    to_do = [each for each in apart if each not in earlier]
+    with on_every_core(partial(_judge_apart, as_json=as_json), to_do) as results:
+        _report(transcripts, outcomes(iter(results)), as_json=as_json)
+    if not as_json:
+        progress.finish()
 
 
-class _Replay:
-    def __init__(self, stack: ExitStack, *, record: bool) -> None:
-        home = Home.locate()
-        settings = load_settings(home)
-        scratch = stack.enter_context(closing(open_scratch_database()))
-        self._dry = Engine(build_world(home, settings, scratch), scratch, None)
-        self._storing = None
-        if record:
-            stored = stack.enter_context(closing(open_database(home.database)))
-            log = TrajectoryLog(stored, home, settings.trajectories)
-            self._storing = Engine(build_world(home, settings, stored), stored, log)
-        self._sessions: dict[str, Engine] = {}
-
-    def engine_of(self, session_id: str) -> Engine:
-        """A session that is already stored is not stored again."""
-        if session_id not in self._sessions:
-            storing = self._storing
-            self._sessions[session_id] = (
-                storing if storing and not storing.journal.find(session_id) else self._dry
-            )
-        return self._sessions[session_id]
-
-    def judge(self, recorded: Recorded) -> Answer:
-        client, event = recorded
-        event = structs.replace(event, transcript=None)  # so that nothing is ever read from a recorded path
-        engine = self.engine_of(event.session_id)
-        facts = Facts(local_hour=None if event.time is None else time.localtime(event.time).tm_hour)
-        return engine.judge(client, engine.session_of(event, str), event, facts)
-
-    def finish(self) -> None:
-        if (storing := self._storing) is None:
-            return
-        recorded = [session_id for session_id, engine in self._sessions.items() if engine is storing]
-        sessions = 0
-        for session in filter(None, map(storing.journal.find, recorded)):
-            storing.end_task(session)
-            sessions += 1
-        if storing.recorder.fault:
-            raise MetaygnError(f"the sessions could not be stored: {storing.recorder.fault}.")
-        signed = sum(iter(storing.seal, 0))
-        tell(f"Recorded {counted(sessions, 'session')} and signed {counted(signed, 'episode')}.")
-        if known := len(self._sessions) - len(recorded):
-            tell(f"Left out {counted(known, 'session')} that the database already has.")
+def _judge_apart(transcript: Transcript, *, as_json: bool) -> Outcome:
+    engine = blank_engine()
+    lines: list[bytes] = []
+    outcome = _judge(transcript, lambda _: engine, lines.append if as_json else None)
+    outcome.lines = b"".join(lines)
+    return outcome
 
 
-def _read(paths: tuple[Path, ...], *, show_progress: bool) -> Iterator[Recorded | Spent]:
-    files = find_recordings(paths)
+def _judge(
+    transcript: Transcript, engine_of: Callable[[str], Engine], write: Callable[[bytes], object] | None
+) -> Outcome:
+    outcome = Outcome(key_of(transcript), Summary(), Gaps())
+    for item in replay(transcript, engine_of):
+        if not isinstance(item, Judged):
+            outcome.gaps.add(item)
+            continue
+        outcome.summary.add(item)
+        if write:
+            write(orjson.dumps(_line(item.event, item.answer), option=orjson.OPT_APPEND_NEWLINE))
+    return outcome
+
+
+def _report(transcripts: list[Transcript], outcomes: Iterable[Outcome], *, as_json: bool) -> None:
+    summary, gaps = Summary(), Gaps()
     progress = progress_bar()
-    progress.disable |= not show_progress
+    progress.disable |= as_json and sys.stdout.isatty()
     with progress:
-        bar = progress.add_task(
-            "Replaying", total=sum(file.stat().st_size for file in files if file.exists())
-        )
-        for file in files:
-            try:
-                for item in read_recording(file, lambda size: progress.advance(bar, size)):
-                    if isinstance(item, Damaged):
-                        tell(f"{item.path}: line {item.line} skipped: {item.problem}")
-                    else:
-                        yield item
-            except OSError as error:
-                tell(f"{file} skipped: {error.strerror}")
+        bar = progress.add_task("Replaying", total=sum(map(Transcript.size, transcripts)))
+        for transcript, outcome in zip(transcripts, outcomes, strict=True):
+            sys.stdout.buffer.write(outcome.lines)
+            summary.merge(outcome.summary)
+            gaps.merge(outcome.gaps)
+            progress.advance(bar, transcript.size())
+    gaps.tell()
+    if not summary.events:
+        raise MetaygnError("no events found. Give a client's transcripts, or hook payloads as JSON Lines.")
+    if not as_json:
+        summary.print()
+
+
+def _record(transcripts: list[Transcript], *, as_json: bool) -> None:
+    """One after another, since the database has one writer and a session learns from those before it."""
+    log_to(None)
+    home, dry = Home.locate(), DryEngine()
+    settings = load_settings(home)
+    engines: dict[str, Engine] = {}
+    with closing(open_database(home.database)) as stored:
+        log = TrajectoryLog(stored, home, settings.trajectories)
+        storing = Engine(build_world(home, settings, stored), stored, log)
+
+        def engine_of(session_id: str) -> Engine:
+            """What is already stored is not stored again. An interrupted recording goes on after it."""
+            if engines.get(session_id) is not storing:
+                kept, passed = storing.journal.find(session_id), dry.journal.find(session_id)
+                caught_up = kept and passed and kept.replayed and passed.event_count >= kept.event_count
+                engines[session_id] = storing if kept is None or caught_up else dry
+            return engines[session_id]
+
+        write = sys.stdout.buffer.write if as_json else None
+        _report(transcripts, (_judge(each, engine_of, write) for each in transcripts), as_json=as_json)
+        recorded = [session_id for session_id, engine in engines.items() if engine is storing]
+        _finish_recording(storing, recorded)
+    if known := len(engines) - len(recorded):
+        tell(f"Left out {counted(known, 'session')} that the database already has.")
+
+
+def _finish_recording(storing: Engine, session_ids: list[str]) -> None:
+    sessions = 0
+    for session in filter(None, map(storing.journal.find, session_ids)):
+        storing.end_task(session)
+        sessions += 1
+    if storing.recorder.fault:
+        raise MetaygnError(f"the sessions could not be stored: {storing.recorder.fault}.")
+    signed = sum(iter(storing.seal, 0))
+    tell(f"Recorded {counted(sessions, 'session')} and signed {counted(signed, 'episode')}.")
 
 
 def _line(event: Event, answer: Answer) -> dict[str, Any]:

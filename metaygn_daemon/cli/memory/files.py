@@ -81,11 +81,14 @@ def _document(path: Path) -> _Read:
 
 def _transcript(path: Path) -> _Read:
     """Each prompt opens a section, which holds the answers to it. Tool calls are left out."""
-    from metaygn_daemon.clients.recordings import conversation
+    from metaygn_daemon.clients.history.conversation import Said, conversation
 
     title, began, parts = "", None, []
     damaged: list[int] = []
-    for said in conversation(path, damaged.append):
+    for said in conversation(path):
+        if not isinstance(said, Said):
+            damaged.append(said.line)
+            continue
         began = began or said.time
         if said.role == "user":
             title = title or said.text

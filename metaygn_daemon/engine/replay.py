@@ -1,0 +1,123 @@
+"""Past sessions, run through the core. Nothing is read from a path that they name."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, NamedTuple, TypeVar
+
+from msgspec import structs
+
+from metaygn_daemon.clients import CLIENTS
+from metaygn_daemon.clients.history import read_transcript
+from metaygn_daemon.clients.history.items import Damaged, Spent, Transcript, Unknown
+from metaygn_daemon.engine.engine import Answer, Engine
+from metaygn_daemon.engine.logs import log_to
+from metaygn_daemon.engine.recorder import worth_keeping
+from metaygn_daemon.engine.world import build_world
+from metaygn_daemon.loop import runner
+from metaygn_daemon.loop.context import Facts
+from metaygn_daemon.model.events import Event
+from metaygn_daemon.model.session import Session
+from metaygn_daemon.store.database import open_scratch_database
+from metaygn_daemon.store.home import Home
+from metaygn_daemon.store.settings_file import load_settings
+
+T = TypeVar("T")
+
+_BYTES_WORTH_A_PROCESS = 1 << 20
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+
+
+class Judged(NamedTuple):
+    session: Session
+    event: Event
+    answer: Answer
+
+
+class DryEngine(Engine):
+    """Learns from one session for the next, as the daemon does, but in memory and without a journal."""
+
+    def __init__(self) -> None:
+        home, connection = Home.locate(), open_scratch_database()
+        self._blank = connection.serialize()
+        super().__init__(build_world(home, load_settings(home), connection), connection, None)
+
+    def reset(self) -> None:
+        self._connection.deserialize(self._blank)
+        super().__init__(self.world, self._connection, None)
+
+    def _commit(self, session: Session, event: Event, step: runner.Step, reply: dict[str, Any]) -> str:
+        self.journal.mark_unsaved(session)  # which keeps it in memory
+        for effect in worth_keeping(session, step.effects):
+            self.history.remember(session.id, effect)
+        return ""
+
+
+def replay(
+    transcript: Transcript, engine_of: Callable[[str], Engine]
+) -> Iterator[Judged | Damaged | Unknown]:
+    """`engine_of` takes a session's id."""
+    for item in read_transcript(transcript):
+        if isinstance(item, Spent):
+            engine_of(item.session_id).history.add_usage(item.session_id, [item.report])
+        elif isinstance(item, Event):
+            yield _judge(engine_of(item.session_id), structs.replace(item, transcript=None))
+        else:
+            yield item
+
+
+def blank_engine() -> DryEngine:
+    """This process's one, knowing nothing of earlier transcripts. A result then depends on no other's."""
+    engine = _dry_engine()
+    engine.reset()
+    return engine
+
+
+@contextmanager
+def on_every_core(
+    work: Callable[[Transcript], T], transcripts: Sequence[Transcript]
+) -> Iterator[Iterable[T]]:
+    """The results, in order. Enter it before starting any thread, since it may fork."""
+    worthwhile = sum(transcript.size() for transcript in transcripts) // _BYTES_WORTH_A_PROCESS
+    processes = min(os.cpu_count() or 1, len(transcripts), worthwhile)
+    if processes < 2:
+        yield map(work, transcripts)
+        return
+    _dry_engine()  # bad settings are reported here, and forked workers inherit what it has loaded
+    pool = ProcessPoolExecutor(processes, initializer=_become_worker)
+    try:
+        yield pool.map(work, transcripts)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+@cache
+def _dry_engine() -> DryEngine:
+    return DryEngine()
+
+
+def _judge(engine: Engine, event: Event) -> Judged:
+    session = engine.session_of(event, str)
+    facts = Facts(local_hour=None if event.time is None else time.localtime(event.time).tm_hour)
+    return Judged(session, event, engine.judge(CLIENTS[event.client], session, event, facts))
+
+
+def _become_worker() -> None:
+    log_to(None)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=_leave_with_parent, daemon=True).start()
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+
+
+def _leave_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
