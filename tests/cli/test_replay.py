@@ -3,14 +3,14 @@ import re
 
 import pytest
 
-from tests.agent import Agent, pytest_output
-from tests.clients.recorded import RECORDINGS, recorded_payloads
-from tests.support import Daemon, metaygn
-from tests.clients.history.left import FIXTURES, leave_history
 from metaygn_daemon.cli import replay_progress
 from metaygn_daemon.cli.commands.replay import show_replay
 from metaygn_daemon.clients.history import find_transcripts, usual_places
 from metaygn_daemon.store.home import Home
+from tests.agent import Agent, pytest_output
+from tests.clients.history.left import FIXTURES, leave_history
+from tests.clients.recorded import RECORDINGS, recorded_payloads
+from tests.support import Daemon, metaygn
 
 CLAUDE = RECORDINGS / "claude-code"
 FALSE_CLAIM = CLAUDE / "edit-tests-fail-claims-success.jsonl"

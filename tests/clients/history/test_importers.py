@@ -1,7 +1,6 @@
 """The fixtures were written by the real clients against a scripted model, less the clients' own prompts."""
 
 import json
-from pathlib import Path
 
 import pytest
 
