@@ -32,6 +32,7 @@ def _index(tools: Sequence[Tool]) -> dict[tuple[str, ...], list[tuple[str, Tool]
 
 
 _TOOLS = _index(TOOLS)
+_LINTER = re.compile(r"[a-z]{2,30}lint(?:-cli2?)?")
 _DECLARED_WORDS = 6
 _PYTHON = re.compile(r"(?:python|pypy)[\d.]*")
 
@@ -105,6 +106,9 @@ def _recognise(
     if not argv:
         return None
     program = _program(argv[0])
+    if argv[0] == "test" and all(word.startswith("--") for word in argv[1:]):
+        # What is left of `pixi run test`. The shell's own `test` is never called so.
+        return named_task(command, "test", CheckKind.TEST, argv[1:])
     if program in UTILITIES and "/" not in argv[0]:
         return None
     if program not in _OF_INTEREST:
@@ -127,7 +131,9 @@ def _recognise(
 
 def _unlisted(command: Command, argv: Sequence[str], script: Script) -> Invocation | None:
     if kind := kind_of_file(argv[0]) or kind_by_name(argv[0]):
-        return task_script(command, argv, kind)
+        task = task_script(command, argv, kind)
+        is_a_linter = _LINTER.fullmatch(base_name(argv[0]))
+        return replace(task, runs_tools=False) if task and is_a_linter else task
     if guessed := _by_arguments(command, [base_name(argv[0]), *argv[1:]]):
         return guessed
     return program_run(command, argv, script) if "/" in argv[0] else None

@@ -1,5 +1,6 @@
 """Checks that only the output reveals: a commit's hooks, CI as `gh` reports it, unknown programs."""
 
+import re
 from collections.abc import Iterable
 
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from metaygn_daemon.checks.findings import crash, failures_of
 from metaygn_daemon.checks.invocation import Basis, Invocation
 from metaygn_daemon.checks.lines import Line
 from metaygn_daemon.checks.pipes import view_of
+from metaygn_daemon.checks.runners import typed_runner
 from metaygn_daemon.checks.tasks import kind_of_task
 from metaygn_daemon.checks.utilities import UTILITIES
 from metaygn_daemon.model.checks import Check, CheckKind, Scope, Status
@@ -20,6 +22,7 @@ _HOOK_FAILED = Line(
     r"husky - [\w-]++ (?:script failed|hook exited with code)|- hook id: |🥊 |✖ .* \[FAILED\]"
 )
 _COMMITTED = Line(r"\[[^\]\n]{1,200} [0-9a-f]{7,40}\] ")
+_CHECKING = re.compile(r"^\S*check\b| (?:check|validate|analy[sz]e)(?: |$)")
 _JOB = Line(r"([^\t\n]++)\t(pass|fail|pending|skipping|cancel)\t")
 _WATCHED_JOB = Line(r"([✓X*]) (.*?)(?: in \d\w*)? \(ID \d+\)$")
 _OUTCOME_OF_SIGN = {"✓": "pass", "X": "fail", "*": "pending"}
@@ -52,15 +55,17 @@ def a_hook_failed(text: str) -> bool:
     return bool(_HOOK_FAILED.first(text))
 
 
-def hooks_now_passing(script: Script, result: ToolResult, failed: Iterable[Check]) -> tuple[Check, ...]:
-    """Hooks often pass in silence. A commit that goes through answers for those that `failed` before."""
-    invocation = hooked(script)
+def passed_in_silence(script: Script, result: ToolResult, failed: Iterable[Check]) -> tuple[Check, ...]:
+    """These often pass in silence, so success answers for what `failed` in the same command."""
+    invocation = hooked(script) or unknown_program(script)
     if invocation is None or result.exit_code != 0 or not invocation.decides_status:
         return ()
-    earlier = {
-        (check.kind, check.scope) for check in failed if check.scope.runner.endswith(invocation.runner)
-    }
-    return tuple(Check(kind, Status.PASSED, scope) for kind, scope in sorted(earlier, key=repr))
+    earlier = [check for check in failed if _as_typed(check.scope) == invocation.scope]
+    return tuple(dict.fromkeys(Check(check.kind, Status.PASSED, check.scope) for check in earlier))
+
+
+def _as_typed(scope: Scope) -> Scope:
+    return replace(scope, runner=typed_runner(scope))
 
 
 def unknown_program(script: Script) -> Invocation | None:
@@ -71,9 +76,14 @@ def unknown_program(script: Script) -> Invocation | None:
     command = others[-1]
     if command.fed_by or command.code or not {"log", "logs", "show", "--help"}.isdisjoint(command.argv):
         return None
-    operands = [word for word in command.argv[1:3] if not word.startswith("-") and word != "run"]
-    runner = " ".join([command.program, *operands[:1]])[:100]
-    return Invocation(command, runner, (CheckKind.TEST,), Arguments(), basis=Basis.OUTPUT)
+    operands = [word[:200] for word in command.argv[1:8] if not word.startswith("-") and word != "run"]
+    runner = " ".join([command.program[:100], *operands[:1]])
+    arguments = Arguments(tuple(operands[1:]))
+    return Invocation(command, runner, (CheckKind.TEST,), arguments, basis=Basis.OUTPUT)
+
+
+def says_it_checks(command: Command) -> bool:
+    return bool(_CHECKING.search(" ".join([command.program, *command.argv[1:3]])[:200]))
 
 
 def _may_run_tests(command: Command) -> bool:

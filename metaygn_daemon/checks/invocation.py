@@ -29,6 +29,7 @@ class Invocation(Struct, frozen=True):
     arguments: Arguments
     tool: Tool | None = None  # None for a task or a script, where only the output tells what ran
     follows_others: bool = False  # stands for several runs, and the status of the earlier ones is lost
+    runs_tools: bool = True  # false for a linter that we do not know: what it prints is its own
     basis: Basis = Basis.KNOWN
     failure_line: str = ""  # a sample of what its task runner always prints last when a task fails
 

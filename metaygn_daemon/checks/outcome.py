@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from metaygn_daemon.checks import indirect, silence
 from metaygn_daemon.checks.commands import invocations
 from metaygn_daemon.checks.findings import MOST_FAILURES, failures_of, safe
+from metaygn_daemon.checks.general import diagnostics
 from metaygn_daemon.checks.general.trouble import shows_trouble
 from metaygn_daemon.checks.invocation import VIA, Basis, Invocation
 from metaygn_daemon.checks.output import tidy
@@ -51,9 +52,26 @@ def _indirect_checks(script: Script, result: ToolResult) -> list[Check]:
     program = indirect.unknown_program(script)
     if program is None:
         return []
-    (run,) = runs_of([program], script, result, tidy(result.output))
+    text = tidy(result.output)
+    (run,) = runs_of([program], script, result, text)
     run.readings = [(tool, reading) for tool, reading in run.readings if _is_test_run(tool, reading)]
-    return _checks(run) if run.readings else []
+    if run.readings:
+        return _checks(run)
+    return _lint_checks(replace(program, kinds=(CheckKind.LINT,)), script, result, text)
+
+
+def _lint_checks(program: Invocation, script: Script, result: ToolResult, text: str) -> list[Check]:
+    """A linter fails with messages that name files, or says that it checks and gives a verdict."""
+    says_so = indirect.says_it_checks(program.command)
+    if not (says_so or result.failed):
+        return []
+    (run,) = runs_of([program], script, result, text)
+    findings = [finding for _, reading in run.readings for finding in reading.findings]
+    names_files = any(finding.file for finding in findings) and (says_so or bool(run.exit_code))
+    has_verdict = says_so and diagnostics.read(text, "", any_message_fails=False) is not None
+    if names_files or (has_verdict and (run.exit_code == 0 or run.concluded)):
+        return _checks(run)
+    return []
 
 
 def _is_test_run(tool: Tool | None, reading: Reading) -> bool:

@@ -22,7 +22,8 @@ _TASK_PREFIX = Line(
 _SAYS_SOMETHING = Line(
     r"(?![>$] |\[\S+\] \$ |npm (?:warn|notice) |(?:Finished|Done) in |Shell cwd was reset|yarn run v"
     r"|go: downloading | *+(?:Check|Checking|Linting|Compiling|Download|Downloading) \S++(?: v\d.*)?$"
-    r"|Checked \d+ files?$|(?:real|user|sys)\t\d).*\S"
+    r"|(?:Installed|Resolved|Uninstalled|Audited) \d+ packages? in | *+Downloaded \S++$"
+    r"|(?:Checked|Skipped) \d+ files?$|(?:real|user|sys)\t\d).*\S"
 )
 
 

@@ -102,9 +102,9 @@ def _narrow(view: View, stage: Command, printed: str | None) -> None:
     elif _keeps_every_line(stage):
         return
     elif program == "tail" or (program == "Select-Object" and "-Last" in words):
-        view.start_is_cut |= not _fits(words, printed)
+        view.start_is_cut |= not _fits(words, printed, is_tail=True)
     elif program == "head" or (program == "Select-Object" and "-First" in words):
-        view.end_is_cut |= not _fits(words, printed)
+        view.end_is_cut |= not _fits(words, printed, is_tail=False)
     elif program == "wc" and words == ("-l",):
         view.is_count = True
     elif program in searches.PROGRAMS and (search := searches.search_of(stage)):
@@ -121,7 +121,7 @@ def _keeps_every_line(stage: Command) -> bool:
     return stage.program in _COPIES or stage.program == "sort"
 
 
-def _fits(words: Sequence[str], printed: str | None) -> bool:
+def _fits(words: Sequence[str], printed: str | None, *, is_tail: bool) -> bool:
     """Whether head or tail printed so little that it cannot have cut anything."""
     if printed is None or any(word.startswith(("+", "-n+")) for word in words):
         return False
@@ -129,4 +129,4 @@ def _fits(words: Sequence[str], printed: str | None) -> bool:
     in_bytes = any(word.startswith(("-c", "--bytes")) for word in words)
     size = len(printed) if in_bytes else printed.rstrip("\n").count("\n")
     # Clients trim blank lines, so output that nearly fills the limit may have been cut by it.
-    return size + 2 < limit
+    return size + 2 < limit or (size == 0 and limit == 2 and is_tail)

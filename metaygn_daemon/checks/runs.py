@@ -1,5 +1,6 @@
 """The evidence on each check of a command line: what its readers found, and its own exit status."""
 
+import re
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -19,6 +20,8 @@ from metaygn_daemon.model.checks import CheckKind, Status
 from metaygn_daemon.model.events import ToolResult
 from metaygn_daemon.shell.script import Script
 
+_NAMES_A_FILE = Line(r"(?![Ww]arn|WARN|npm ).*\w\.[a-z]{1,5}\b")
+_TIME_LIMIT = re.compile(r"(?<![\w.-])g?timeout ")
 _NUMBER = Line(r" *+(\d{1,9})\s*+\Z")
 # A search that is counted finds failures if it matches one of these marks, and nothing that a pass prints.
 _FAILURE_MARKS = (
@@ -101,7 +104,7 @@ def _gather(
             view.obscure()
     if invocation.is_task or command.remote:
         text = without_task_prefixes(text)
-    for tool in share.tools:
+    for tool in share.tools if invocation.runs_tools else ():
         may_be_there = tool is invocation.tool or any(mark in text for mark in tool.marks)
         if may_be_there and (reading := tool.read(text)):
             readings.append((tool, reading))
@@ -124,7 +127,7 @@ def _gather(
 def _surely_ended(invocation: Invocation, script: Script, result: ToolResult) -> bool:
     if result.exit_code is None or result.exit_code in statuses.STOPPED or result.unconfirmed:
         return False
-    if "timeout " in result.call.command:
+    if _TIME_LIMIT.search(result.call.command):
         return False  # it kills a check without a word, and behind a pipe its status is lost too
     command = invocation.command
     last = [command, *chains.pipeline(command, script)][-1]
@@ -241,10 +244,13 @@ def _read_diagnostics(run: Run) -> Reading | None:
 
 
 def _read_findings(run: Run) -> Reading | None:
+    """Of a tool that prints only what it finds, any line that names a file is a finding."""
     if run.is_blank:
         return None
     reading = _read_diagnostics(run)
-    return reading or Reading(Status.FAILED)
+    if reading is None and _NAMES_A_FILE.first(run.text):
+        return Reading(Status.FAILED)
+    return reading
 
 
 def _find_crash(runs: list[Run]) -> None:

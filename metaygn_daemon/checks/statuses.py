@@ -25,13 +25,14 @@ _TASK_FAILED = Line(
     r"|error: [Rr]ecipe `.*` failed"
     r"|task: Failed to run task|rake aborted!| *evaluation failed :\(|\[INFO\] BUILD FAILURE|BUILD FAILED"
     r"|\[ERROR\] (?:Failed to execute goal|-> \[Help 1\]|\[Help 1\] http)| *NX +Running targets? .* failed"
-    r"|.{1,100}\.{3}Failed$|Exited with code [1-9]|nox > Session .* failed|Failed to compile\.$"
+    r"|.{1,100}\.{3}Failed$|Exited with code [1-9]|nox > (?:Session .*|\* .*:) failed|Failed to compile\.$"
     r"|error during build:|> Build error occurred|webpack .* compiled with \d+ error).*"
 )
 _TASK_PASSED = Line(
     r"\[INFO\] BUILD SUCCESS|BUILD SUCCESSFUL| *congratulations :\)| *Tasks: +([1-9]\d*) successful, \1 total"
     r"| *NX +Successfully ran|✓ built in \d|\[100%\] Built target|webpack .* compiled successfully"
     r"|[○ƒ●λ] ++\((?:Static|Dynamic|SSG)\) |Application bundle generation complete|Done in [\d.]+s\.$"
+    r"|nox > Session \S+ was successful"
 )
 _HOOK_PASSED = Line(r".{1,100}\.{3}Passed$")
 

@@ -96,7 +96,8 @@ _RUNNERS = {
     **dict.fromkeys(("composer", "hatch", "pixi", "poe", "invoke"), _Runner(("run", "r"))),
     **dict.fromkeys(("deno", "mix", "rails", "flutter", "dart", "zig", "meson"), _Runner(("task",))),
     **dict.fromkeys(("vite", "next", "astro", "ng"), _Runner()),
-    **dict.fromkeys(("nox", "rake"), _Runner(("run",), own={"": CheckKind.TEST})),
+    "nox": _Runner(own={"": CheckKind.TEST}, task_option="-s"),
+    "rake": _Runner(own={"": CheckKind.TEST}),
     **dict.fromkeys(("pre-commit", "prek", "lefthook"), _Runner(own={"run": CheckKind.LINT})),
 }
 NODE_RUNNERS = frozenset({"npm", "pnpm", "yarn", "bun", "turbo", "nx", "lerna"})
@@ -183,7 +184,7 @@ def _split(runner: _Runner, arguments: Sequence[str]) -> tuple[list[str], list[s
             folder = value if equals else next(words, "")
         elif option in _SELECTORS and option not in runner.flags:
             selectors.append(f"{PACKAGE}{value if equals else next(words, '')}")
-        elif option in ("--tests", "-e", "-k") and option not in runner.flags:
+        elif option in ("--tests", "-e", "-k", runner.task_option) and option not in runner.flags:
             rest += [word] if equals else [word, next(words, "")]
         elif names and not runner.several:
             rest.append(word)
@@ -213,6 +214,8 @@ def kind_of_task(name: str) -> CheckKind | None:
     if words[:1] in (["build"], ["compile"]):
         return CheckKind.BUILD
     named = {_KIND_OF_WORD[word] for word in words if word in _KIND_OF_WORD}
+    if any(word.endswith("lint") for word in words):
+        named.add(CheckKind.LINT)
     if named:
         return next(kind for kind in _KINDS if kind in named)
     if _UMBRELLAS.isdisjoint(words):

@@ -17,7 +17,7 @@ _KIND_OF_VERB = {
 _FORMATTER = re.compile(r"fmt|format")
 _ONLY_REPORTS = frozenset({"--check", "-check", "--check-formatted", "--set-exit-if-changed"})
 _ELSEWHERE = ("/tmp/", "/var/", "/private/", "$")
-_EXECUTABLE = re.compile(r"[\w-]+(?:\.(?:sh|bash|exe|cmd|bat|ps1))?")
+_EXECUTABLE = re.compile(r"[\w:-]+(?:\.(?:sh|bash|exe|cmd|bat|ps1))?")
 
 
 def kind_by_name(path: str) -> CheckKind | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import structs
 
 from metaygn_daemon.audit.claims import read_claims
-from metaygn_daemon.checks.indirect import hooks_now_passing
+from metaygn_daemon.checks.indirect import passed_in_silence
 from metaygn_daemon.checks.outcome import read_checks
 from metaygn_daemon.loop import collecting
 from metaygn_daemon.loop.context import EventContext, Intent
@@ -47,7 +47,9 @@ def enter(context: EventContext, task: Task, seen: Observation, result: ToolResu
 def _read(context: EventContext, task: Task, result: ToolResult) -> tuple[Check, ...]:
     failing = (episode.last_check for episode in task.episodes)
     read = read_checks(context.script, result, context.facts.declared, context.facts.report)
-    return (*read, *hooks_now_passing(context.script, result, failing))
+    if context.intent is Intent.CHECK or any(check.status is not Status.PASSED for check in read):
+        return read
+    return tuple(dict.fromkeys([*read, *passed_in_silence(context.script, result, failing)]))
 
 
 def _redacted(check: Check) -> Check:

@@ -61,6 +61,16 @@ FAILED_TESTS = {
     "phpunit/failing": {"CalcTest::testAdd": ASSERTION, "CalcTest::testDivide": "DivisionByZeroError"},
     "dotnet/failing": {"Shop.CalcTests.Adds": ASSERTION, "Shop.CalcTests.Parses": "FormatException"},
     "ctest/failing": {"adds": ""},
+    " ".join(name for name in RECORDINGS if re.match("dotnet/(failing-|verbose)", name)): {
+        "Shop.CalcTests.Adds": ASSERTION
+    },
+    "swift/failing xcodebuild/failing": {"CalcTests.testAdds": ASSERTION},
+    "swift/testing": {"adds": ASSERTION},
+    "bazel/failing": {"//calc:add_test": ""},
+    "cypress/failing": {"home > has a title": ASSERTION},
+    "ava/failing bats/failing tape/failing qunit/failing uvu/failing lab/failing deno/failing": {"adds": ""},
+    "jasmine/failing": {"calc adds": ""},
+    "gtest/failing": {"Calc.Adds": ""},
 }
 
 # The errors in order, and the innermost file of the first.
@@ -85,6 +95,15 @@ OTHER_FAILURES = {
     "gcc/clang": ("CompileError CompileError", "bad.c"),
     "gcc/link": ("LinkError", None),
     "javac/failing maven/compile gradle/compile": ("CompileError", "Bad.java"),
+    "gcc/de": ("CompileError", "bad.c"),
+    "gcc/zh": ("CompileError", "bad.c"),
+    "javac/ja": ("CompileError", "Bad.java"),
+    "swift/build xcodebuild/build": ("CompileError", "Calc.swift"),
+    "ty/failing": ("invalid-explicit-return", "app.py"),
+    "shellcheck/failing": ("SC2086", "run.sh"),
+    "markdownlint/failing": ("MD018 MD041", "README.md"),
+    "yamllint/failing": ("key-duplicates", "a.yml"),
+    "dotnet/build-pt": ("CS0103", "Calc.cs"),
     "dotnet/build": ("CS0103", "Calc.cs"),
     "crashes/python": ("ValueError", "calc.py"),
     "crashes/node": ("TypeError", "src/calc.js"),

@@ -28,13 +28,14 @@ _WARNINGS_FAIL = re.compile(
     r"--(?:deny-warnings|max-warnings[= ]0|error-on-warnings|fail-on-warnings|warnings-as-errors|strict)\b"
     r"|-Werror|-D warnings"
 )
-_COUNT = re.compile(
-    r"\b(\d{1,9}|no) (?:lint(?:ing)? |type )?(error|warning|problem|issue|offense|violation|diagnostic)s?\b"
-)
+_PROBLEM = "error|warning|problem|issue|offen[sc]e|violation|diagnostic|finding|failed|broken"
+_COUNT = re.compile(rf"(?<![\w.])(\d{{1,9}}|no) (?:(?!{_PROBLEM}|files?\b|in\b)[a-z()]++ )?({_PROBLEM})s?\b")
+_LABELLED_COUNT = re.compile(rf"\b({_PROBLEM})s?(?: found)?: (\d{{1,9}})\b")
+_FIXED = re.compile(r"fixed|fixable|corrected|ignored")
 _SUCCESS = Line(
-    r"(?i:\W{0,6}+(?:success\b|all (?:checks|files) (?:have )?pass|all good|(?:lint|check|build)"
-    r"(?:ing)? (?:passed|succeeded|success|completed? successfully|complete\b)"
-    r"|(?:\w++ ){0,3}(?:is|are) valid\b))"
+    r"(?i:\W{0,6}+(?:success\b|all (?:checks|files) (?:have )?pass|all good|no \w++ warnings or errors)"
+    r"|.{0,40}?\b(?:(?:lint|check|build)(?:ing)?\]? (?:passed|succeeded|success|complete)"
+    r"|(?:is|are) valid\b|was successful))"
 )
 _REFUSAL = Line(r"(?:error|Error|ERROR|fatal)(?:\[[\w-]++\])?: (.*)")
 _LAST_LINES = 6
@@ -72,7 +73,8 @@ def _read_verdict(ending: str, counts: dict[str, int]) -> Reading | None:
     says_none = counts.get("error", counts.get("problem")) == 0
     if not (says_none or _SUCCESS.first(ending)):
         return None
-    if shows_trouble("\n".join(ending.split("\n")[-2:]).replace("✖", "")):
+    verdicts = [line for line in ending.split("\n") if _counts([line]) or _SUCCESS.first("\n" + line)]
+    if verdicts and shows_trouble(ending.rpartition(verdicts[-1])[2]):
         return None
     return Reading(Status.PASSED, failed=0, concluded=True, piecemeal=True)
 
@@ -81,9 +83,10 @@ def _counts(lines: list[str]) -> dict[str, int]:
     """Errors, warnings, and problems of no stated severity. What was fixed on the way does not count."""
     counts: dict[str, int] = {}
     for line in map(str.lower, lines):
-        if len(line) > _LONGEST_SUMMARY or re.search("fixed|fixable|corrected|ignored|suppressed\\W*$", line):
+        if len(line) > _LONGEST_SUMMARY or _FIXED.search(line) or _PLACE_FIRST.first("\n" + line):
             continue
-        for number, word in _COUNT.findall(line):
+        labelled = [(number, word) for word, number in _LABELLED_COUNT.findall(line)]
+        for number, word in labelled or _COUNT.findall(line):
             meaning = word if word in ("error", "warning") else "problem"
             counts[meaning] = 0 if number == "no" else int(number)
     return counts

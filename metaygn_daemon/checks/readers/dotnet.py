@@ -31,10 +31,12 @@ _COUNT = r"[^\d\n]{2,30}+(\d{1,9})"
 _TOTALS = Line(
     rf" *+[^\d\n!]{{2,20}}+![^\w\n]{{1,12}}+([^\d\n:：]{{2,30}}+)[:： ]*+(\d{{1,9}}){_COUNT * 3}.*"
 )
-_PLATFORM_TOTALS = Line(r"Test summary: (total: .*)|Test run summary: .*((?:\n  [a-z]+: \d+)++)")
+# The terminal logger's: "Test summary: total: 3, failed: 1, succeeded: 2, skipped: 0, duration: 1.2s".
+_TERMINAL_TOTALS = Line(rf"[^\d\n:：]{{4,30}}+[:：]{_COUNT * 4}[^\d\n]{{2,30}}+\d++[.,]\d ?\S{{1,3}}$")
+_PLATFORM_TOTALS = Line(r"Test run summary: .*((?:\n  [a-z]+: \d+)++)")
 # With a verbose logger: the verdict, the total, a line for each outcome that occurred, and the time.
 _VERBOSE_TOTALS = Line(
-    r"\S[^\d\n]{2,40}+\d{1,9}((?:\n {3,5}\S[^\d\n]{1,30}+\d{1,9}\.?$){1,3})\n ?\S.*\d[.,]\d"
+    r"\S[^\d\n]{2,40}+\d{1,9}((?:\n {2,6}\S[^\d\n]{1,30}+\d{1,9}\.?$){1,3})\n ?\S.*\d[.,]\d"
 )
 _VERBOSE_COUNT = Line(r" ++([^\d\n]++)(\d++)")
 _FAILED = (
@@ -97,7 +99,11 @@ def _adds_up(totals: Match) -> bool:
 
 
 def _read_other_totals(text: str) -> Reading | None:
-    counts = tally_labelled(match[1] or match[2] for match in _PLATFORM_TOTALS.all(text))
+    counts = tally_labelled(match[1] for match in _PLATFORM_TOTALS.all(text))
+    for line in _TERMINAL_TOTALS.all(text):
+        total, failed, passed, skipped = map(int, line.groups())
+        if total == failed + passed + skipped:
+            counts.update(failed=failed, succeeded=passed, skipped=skipped)
     for block in _VERBOSE_TOTALS.all(text):
         for line in _VERBOSE_COUNT.all(block[1]):
             counts[_outcome(line[1])] += int(line[2])

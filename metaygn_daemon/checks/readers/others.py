@@ -32,6 +32,7 @@ _PLAIN = {
         "nuxi typecheck, phpstan, psalm, srb tc, steep check, dialyzer"
     ),
     CheckKind.LINT: (
+        "isort --check, isort --check-only, dprint check, "
         "terraform validate, tofu validate, rubocop, standardrb, xo, knip, phpcs, bandit, cppcheck, "
         "clang-tidy, "
         "luacheck, cspell, vale, detekt, dart analyze, flutter analyze, mix credo, manage.py check, "
@@ -40,7 +41,7 @@ _PLAIN = {
 }
 _ONLY_FINDING = (
     "shellcheck, pyflakes, staticcheck, errcheck, codespell, typos, vulture, pydocstyle, standard, "
-    "cargo fmt --check, rustfmt --check, isort --check, isort --check-only, terraform fmt -check"
+    "cargo fmt --check, rustfmt --check, terraform fmt -check"
 )
 _LISTING = "gofmt -l, gofmt -d, goimports -l, gofumpt -l"
 

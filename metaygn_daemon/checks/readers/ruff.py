@@ -37,6 +37,10 @@ def read_concise(text: str) -> Reading | None:
     return diagnosed(_concise(text))
 
 
+def read_pylint(text: str) -> Reading | None:
+    return read_concise(text) or diagnosed((), 0 if "has been rated at 10.00/10" in text else None)
+
+
 def read_format(text: str) -> Reading | None:
     total = _FORMAT_TOTAL.last(text)
     files = (match[1] or match[2] for match in _UNFORMATTED.all(text))
@@ -74,4 +78,4 @@ FORMAT = Tool(
     _OPTIONS,
 )
 FLAKE8 = Tool("flake8", CheckKind.LINT, ("flake8", "pycodestyle"), read_concise, (), _OPTIONS, silent=True)
-PYLINT = Tool("pylint", CheckKind.LINT, ("pylint",), read_concise, (), _OPTIONS)
+PYLINT = Tool("pylint", CheckKind.LINT, ("pylint",), read_pylint, (), _OPTIONS)

@@ -66,4 +66,5 @@ CLIPPY = Tool(
     _OPTIONS,
     ecosystem=Ecosystem.RUST,
     compiles=True,
+    silent=True,
 )
