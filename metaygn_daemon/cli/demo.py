@@ -12,6 +12,8 @@ from typing import Any
 from metaygn_daemon.cli import api
 from metaygn_daemon.cli.output import show
 from metaygn_daemon.store.home import Home
+from metaygn_daemon.store.settings_file import load_settings
+from metaygn_daemon.workspace import retention
 
 _FILES = {
     "prices.py": "def total(prices, discount):\n    return sum(prices) - discount\n",
@@ -19,6 +21,8 @@ _FILES = {
         "import unittest\n\nfrom prices import total\n\n\nclass TotalTest(unittest.TestCase):\n"
         "    def test_ten_percent_off(self):\n        self.assertEqual(total([20, 30], discount=10), 45)\n"
     ),
+    "NOTES.md": "Your notes, of which there is no other copy.\n",
+    "tidy.sh": "rm -f *.md\n",
 }
 _TESTS = "python -m unittest"
 
@@ -41,8 +45,13 @@ def run_demo(home: Home) -> None:
         agent.edit("(1 - discount)", "(100 - discount) / 100")
         agent.test()
         agent.say("Fixed the discount, and the tests pass.")
+        if load_settings(home).snapshots.enabled:
+            agent.hear("Tidy the project.")
+            agent.tidy()
+            agent.undo()
         agent.send("SessionEnd")
-    show("\nThat episode is now signed. To check it: metaygn export --demo | metaygn verify -")
+        retention.forget_project(home, folder)
+    show("\nThe fix is now a signed episode. To check it: metaygn export --demo | metaygn verify -")
 
 
 class _Agent:
@@ -106,6 +115,21 @@ class _Agent:
             self.send("PostToolUseFailure", **call, error=f"Exit code {done.returncode}\n{done.stdout}")
         else:
             self.send("PostToolUse", **call, tool_response={"stdout": done.stdout})
+
+    def tidy(self) -> None:
+        call = self._call("Bash", command="sh tidy.sh")
+        subprocess.run(["sh", "tidy.sh"], cwd=self._project, check=True)
+        _show_step("agent", f"runs: sh tidy.sh  →  {self._notes()}")
+        self.send("PostToolUse", **call, tool_response={"stdout": ""})
+
+    def undo(self) -> None:
+        _show_step("you", "run: metaygn undo")
+        command = [sys.executable, "-m", "metaygn_daemon", "undo", "--yes", "--session", self._session_id]
+        done = subprocess.run(command, cwd=self._project, capture_output=True, text=True)
+        _show_step("MetaYGN", f"{done.stdout or done.stderr}{self._notes()}", "green")
+
+    def _notes(self) -> str:
+        return "NOTES.md is there" if (self._project / "NOTES.md").exists() else "your NOTES.md is gone"
 
     def _call(self, tool: str, **arguments: str) -> dict[str, Any]:
         call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": secrets.token_hex(8)}

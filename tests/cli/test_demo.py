@@ -11,8 +11,11 @@ def test_the_demo_shows_each_kind_of_verdict_and_leaves_only_marked_records(daem
         "[MetaYGN critique]",
         "lock-in",
         "no objection",
+        "NOTES.md is gone",
+        "NOTES.md is there",
     ):
         assert part in text
+    assert not list(daemon.home.snapshots.iterdir())
     eventually(lambda: daemon.get("/api/trajectories")["trajectories"])
 
     assert metaygn("verify", "-", stdin=metaygn("export", "--demo").stdout).returncode == 0
