@@ -154,7 +154,7 @@ class Snapshots:
             return await self._before(session, event.call, survey.targets)
         follower = self._follower(session)
         ended = [result for result in event.results if result.call.id in follower.waited]
-        if not ended and survey.targets:  # the daemon was not running when it began
+        if not ended and survey.targets:  # it was approved, or began while the daemon was down
             ended = list(event.results)
         if ended:
             return await self._after(session, ended, survey, event.time or time.time())
@@ -167,6 +167,8 @@ class Snapshots:
             return
         if event.call and event.call.id and verdict.guard:
             stopped = event.call.id
+            # Only a result of its own will show that it ran: a batch reports refused calls too.
+            self._follower(session).waited.pop(stopped, None)
             project.submit(lambda workspace: workspace.suspend(session_id, stopped))
         elif verdict.check and verdict.check.status is Status.PASSED and _has_no_failure(session):
             passed = event.results[-1].call.id or ""

@@ -118,7 +118,7 @@ def _files_of(path: str, state: GitState, root: str | None) -> dict[str, GitStat
         return _uncommitted([path])
     if coverage.is_generated_folder(path, ignored=ignored):
         return {}
-    if coverage.is_crowded(path, checkouts=False):
+    if coverage.is_crowded(path):
         return {path: state}
     states: dict[str, GitState] = {}
     try:

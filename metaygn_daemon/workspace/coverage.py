@@ -24,7 +24,7 @@ _DEPENDENCY_NAMES = frozenset(
     {"vendor", "deps", "Pods", "bower_components", "site-packages", "obj", ".gradle", ".dart_tool", ".yarn"}
 )
 _MARKS_OF_TOOLS = ("CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt", "conda-meta")
-_OUTPUT_ENDINGS = (*WORDS.disposable_endings, ".log", ".so", ".dylib", ".a", ".obj", ".coverage")
+_OUTPUT_ENDINGS = (*WORDS.disposable_endings, ".log", ".so", ".dylib", ".a", ".coverage")
 _NOT_FILES = ("/dev", "/proc", "/sys")
 
 
@@ -56,9 +56,9 @@ def is_output(path: str, *, ignored: bool) -> bool:
     return path.endswith(_OUTPUT_ENDINGS if ignored else ".pyc")
 
 
-def is_crowded(folder: str, *, checkouts: bool) -> bool:
-    """`checkouts` says whether the files of repositories inside it count."""
-    beyond = islice(files_in(folder, checkouts=checkouts), MOST_FILES_IN_FOLDER, None)
+def is_crowded(folder: str) -> bool:
+    """A checkout inside it is not counted: it follows its own rules."""
+    beyond = islice(files_in(folder, checkouts=False), MOST_FILES_IN_FOLDER, None)
     return next(beyond, None) is not None
 
 

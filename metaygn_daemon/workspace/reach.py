@@ -16,6 +16,7 @@ from metaygn_daemon.shell.paths import is_glob, is_within
 from metaygn_daemon.store.projects import project_root
 from metaygn_daemon.workspace.at_risk import would_be_at_risk
 from metaygn_daemon.workspace.local_commits import histories_at_risk
+from metaygn_daemon.workspace.targets import expand, written
 
 # Lists the uncommitted files at or below some paths, that are in one of some states.
 Finder = Callable[[Sequence[str], Collection[GitState]], Iterable[FileAtRisk]]
@@ -102,17 +103,12 @@ def _reaches(loss: Loss, project: str) -> Iterator[_Reach]:
         yield _Reach(str(project_root(Path(loss.checkout))))
     for path in loss.paths:
         if loss.kind is LossKind.OVERWRITE:
-            replaced = (_followed(target, project) for target in _written(path, loss.source))
+            replaced = (_followed(target, project) for target in written(path, loss.source))
             yield from (_Reach(target) for target in replaced if os.path.isfile(target))
         elif "/**/" in path or (loss.checkout and is_glob(path)):
             yield _search(path, recursive=loss.recursive)
         else:
-            yield from (_Reach(match) for match in _expand(path) if loss.recursive or not _is_folder(match))
-
-
-def _expand(path: str) -> list[str]:
-    """A name such as `[id].tsx` is taken as it is, if there is such a file."""
-    return [path] if os.path.lexists(path) else glob.glob(path)
+            yield from (_Reach(match) for match in expand(path) if loss.recursive or not _is_folder(match))
 
 
 def _search(pattern: str, *, recursive: bool) -> _Reach:
@@ -125,25 +121,6 @@ def _search(pattern: str, *, recursive: bool) -> _Reach:
     if recursive:
         patterns += [f"{pattern}/*" for pattern in patterns]
     return _Reach(root, tuple(patterns))
-
-
-def _written(path: str, source: str) -> Iterator[str]:
-    """A copy into a folder replaces only the files that have a namesake in what is copied."""
-    if not source.startswith("/"):
-        yield from _expand(path)
-        return
-    for copied in _expand(source) or [source]:  # the same call may make it first
-        if is_glob(path):
-            target = os.path.join(os.path.dirname(path), os.path.basename(copied))
-        elif os.path.isdir(path) and os.path.basename(path) != os.path.basename(copied):
-            target = os.path.join(path, os.path.basename(copied))
-        else:
-            target = path
-        if not (_is_folder(copied) and os.path.isdir(target)):
-            yield target
-            continue
-        for folder, _, names in os.walk(copied):
-            yield from (os.path.join(target + folder.removeprefix(copied), name) for name in names)
 
 
 def _followed(path: str, project: str) -> str:

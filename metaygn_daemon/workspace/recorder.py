@@ -138,7 +138,7 @@ class Workspace:
                 self._commit(scan, running)
                 self.enter(call)
 
-    def end(self, call: Moment, targets: Targets, *, everything: bool = False) -> None:
+    def end(self, call: Moment, targets: Targets) -> None:
         """After a call, whose `ended_at` is set. One whose start was not seen is entered now."""
         with self._step():
             begun = self.history.call(call.session, call.call or "")
@@ -151,7 +151,7 @@ class Workspace:
                 call.gap, call.started_at = MISSED, 0
                 begun = self.enter(call)
             begun.ended_at = call.ended_at
-            self.conclude(begun, everything=everything or begun.anywhere, named=named)
+            self.conclude(begun, everything=begun.anywhere, named=named)
 
     def conclude(self, moment: Moment, *, everything: bool = False, named: Sequence[str] = ()) -> None:
         """Take the snapshot after a call or an undo."""

@@ -15,6 +15,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import islice
 
 from msgspec import Struct, structs
 
@@ -82,6 +83,7 @@ class Scan:
         self._walking = self._thorough = False
         self._files: dict[str, _Suspect] = {}
         self._unknown = 0
+        self._named_files_left = coverage.MOST_FILES_IN_FOLDER
         self._began = time.time_ns()
 
     def walk(self, *, first: bool, thorough: bool) -> None:
@@ -261,10 +263,18 @@ class Scan:
             return coverage.GENERATED
         may_be_bulk = suspect.ignored or (has_no_rules and coverage.is_generated_folder(path, ignored=True))
         if suspect.reach.named_only and suspect.copy:
-            return coverage.CROWDED if coverage.is_crowded(path, checkouts=True) else ""
-        if may_be_bulk and coverage.is_crowded(path, checkouts=False):
+            return "" if self._admit(path) else coverage.CROWDED
+        if may_be_bulk and coverage.is_crowded(path):
             return coverage.CROWDED
         return ""
+
+    def _admit(self, folder: str) -> bool:
+        """The named folders beyond the project share one limit."""
+        count = len(list(islice(coverage.files_in(folder), self._named_files_left + 1)))
+        if count > self._named_files_left:
+            return False
+        self._named_files_left -= count
+        return True
 
     def _entry_for(self, suspect: _Suspect) -> Entry:
         path, status, reach = suspect.path, suspect.status, suspect.reach

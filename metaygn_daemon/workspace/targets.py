@@ -9,11 +9,12 @@ from itertools import islice
 from msgspec import Struct
 
 from metaygn_daemon.guard.call_effects import effects_of
+from metaygn_daemon.guard.places import emptied
 from metaygn_daemon.model.events import Place, ToolCall, ToolKind
 from metaygn_daemon.shell import Action, Command, Effect, Script, analyse
 from metaygn_daemon.shell.git import GitCall
-from metaygn_daemon.shell.paths import is_glob, name_of
-from metaygn_daemon.workspace.coverage import MOST_FILES_IN_FOLDER
+from metaygn_daemon.shell.paths import is_glob
+from metaygn_daemon.workspace.coverage import MOST_FILES_IN_FOLDER, is_too_wide
 
 _LOOKING = frozenset({Action.READ, Action.COPY, Action.SEND})
 _STREAMS = frozenset({"/dev/null", "/dev/stdout", "/dev/stderr"})
@@ -77,11 +78,32 @@ def writing_commands(script: Script) -> int:
 
 def named_paths(effects: Iterable[Effect]) -> list[str]:
     """With globs expanded and links followed, as the disk is now."""
-    paths: list[str] = []
-    for effect in effects:
-        for path in _expand(effect.path):
-            paths += _touched(effect, path)
-    return list(dict.fromkeys(paths))
+    paths = (path for effect in effects for path in islice(_touched(effect), 2 * MOST_FILES_IN_FOLDER))
+    return list(dict.fromkeys(paths))[:MOST_FILES_IN_FOLDER]
+
+
+def expand(path: str) -> list[str]:
+    """A name such as `[id].tsx` is taken as it is, if there is such a file."""
+    return [path] if os.path.lexists(path) else glob.glob(path)
+
+
+def written(path: str, source: str) -> Iterator[str]:
+    """A copy into a folder replaces only the files that have a namesake in what is copied."""
+    if not source.startswith("/"):
+        yield from expand(path)
+        return
+    for copied in expand(source) or [source]:  # the same call may make it first
+        if is_glob(path):
+            target = os.path.join(os.path.dirname(path), os.path.basename(copied))
+        elif os.path.isdir(path) and os.path.basename(path) != os.path.basename(copied):
+            target = os.path.normpath(os.path.join(path, os.path.basename(copied)))
+        else:
+            target = path
+        if os.path.islink(copied) or not (os.path.isdir(copied) and os.path.isdir(target)):
+            yield target
+            continue
+        for folder, _, names in os.walk(copied):
+            yield from (os.path.join(target + folder.removeprefix(copied), name) for name in names)
 
 
 def locate(path: str) -> str:
@@ -115,22 +137,22 @@ def _only_reads(command: Command) -> bool:
     return program in _READERS and not is_a_script
 
 
-def _expand(path: str) -> Iterable[str]:
-    if not path.startswith("/") or "\0" in path:
-        return ()
-    if os.path.lexists(path) or not (is_glob(path) or "[" in path):
-        return (path,)
-    matches = list(islice(glob.iglob(path), MOST_FILES_IN_FOLDER)) if "**" not in path else []
-    return matches if is_glob(path) else [path, *matches]
+def _touched(effect: Effect) -> Iterator[str]:
+    path = effect.path
+    # Recursive globs are left to the snapshot of the whole project, and to the guard's own search.
+    if not path.startswith("/") or "\0" in path or "**" in path or _empties_too_much(path):
+        return
+    for match in written(path, effect.source) if effect.source else expand(path):
+        if effect.action in _ON_WHOLE_FOLDERS or (effect.action is Action.PERMIT and effect.recursive):
+            yield locate(match)
+        elif not os.path.isdir(match):
+            yield locate(match)
+            yield os.path.realpath(match)
+    if not is_glob(path) and not os.path.lexists(path):
+        yield locate(path)
 
 
-def _touched(effect: Effect, path: str) -> Iterator[str]:
-    if not os.path.isdir(path):
-        yield locate(path)
-        if effect.action not in _ON_WHOLE_FOLDERS:
-            yield os.path.realpath(path)
-    elif effect.action in _ON_WHOLE_FOLDERS or (effect.action is Action.PERMIT and effect.recursive):
-        yield locate(path)
-    elif effect.source:
-        for source in _expand(effect.source):
-            yield os.path.join(os.path.realpath(path), name_of(source))
+def _empties_too_much(path: str) -> bool:
+    """Such as `~/*`, which the guard denies: there is no point in copying it first."""
+    folder = emptied(path)
+    return folder != path and is_too_wide(os.path.realpath(folder))

@@ -145,10 +145,11 @@ def test_green_is_the_latest_pass_with_no_failure_open(daemon, folder):
 def test_a_denied_call_claims_nothing(daemon, folder):
     agent = Worker(daemon, folder)
     agent.prompt()
-    agent.propose("./script; rm -rf /")  # only the guard sees it
-    agent.read()
+    call = agent.new_call("Bash", command="./script; rm -rf /")  # only the guard sees it
+    agent.send("PreToolUse", **call)
     agent.put("a.py", "a")
     folder.put("calc.py", "the person's")
+    agent.send("PostToolBatch", tool_calls=[call | {"tool_response": "Denied."}])
     agent.stop()
     agent.undo()
     assert folder.text("calc.py") == "the person's"

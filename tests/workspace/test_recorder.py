@@ -251,3 +251,11 @@ def test_a_damaged_store_is_begun_afresh(agent, folder):
     agent.script("rm calc.py")
     assert agent.undo() == {}
     assert (folder.root / "calc.py").exists()
+
+
+def test_what_a_call_names_outside_the_project_is_bounded(agent, tmp_path, user_home, monkeypatch):
+    monkeypatch.setattr(coverage, "MOST_FILES_IN_FOLDER", 5)
+    Folder(tmp_path / "out", {f"{a}/{b}": f"{a}{b}" for a in range(4) for b in range(3)}, git=False)
+    Folder(user_home / "papers", {"thesis": "text"}, git=False)
+    agent.run("true", shown="rm -rf ~/* ../out/*")  # it is only read
+    assert copies(agent) == 3

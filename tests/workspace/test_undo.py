@@ -203,12 +203,15 @@ def test_it_says_when_head_has_moved(agent, folder):
         "rm -r ../out",
         "rm ../out/*.txt",
         "cp calc.py ../out/",
+        "cp *.py ../out",
+        "cp -r docs ../out/",
+        "cp -r docs/. ../out/docs",
         "echo x > link",
         "mv ../out/a.txt .",
     ],
 )
 def test_named_files_outside_the_project(agent, folder, tmp_path, command):
-    outside = Folder(tmp_path / "out", {"a.txt": "a", "calc.py": "theirs", "deep/b.txt": "b"}, git=False)
+    outside = Folder(tmp_path / "out", {"a.txt": "a", "calc.py": "theirs", "docs/guide.md": "b"}, git=False)
     folder.sh("ln -s ../out/a.txt link")
     before = outside.state(), folder.state()
     agent.run(command)
