@@ -23,7 +23,8 @@ from metaygn_daemon.workspace import retention
 from metaygn_daemon.workspace.history import History
 from tests.agent import Agent
 
-GIT = ["git", "-c", "user.name=dev", "-c", "user.email=dev@example.com", "-c", "core.compression=1"]
+GIT = ["git", "-c", "user.name=dev", "-c", "user.email=dev@example.com"]
+PACKED = ["-c", "core.bigFileThreshold=1", "-c", "core.compression=1"]  # as the objects of a clone are
 THINKING = 3  # times the tree's `git status`, between calls. A model takes far longer
 
 
@@ -41,7 +42,7 @@ class TimedAgent(Agent):
 
 def commit_copy(source, project):
     shutil.copytree(source, project, symlinks=True, ignore=shutil.ignore_patterns(".git", "__pycache__"))
-    for arguments in (["init", "-q"], ["add", "-A"], ["-c", "gc.auto=0", "commit", "-qm", "start"]):
+    for arguments in (["init", "-q"], [*PACKED, "add", "-A"], ["-c", "gc.auto=0", "commit", "-qm", "start"]):
         subprocess.run([*GIT, *arguments], cwd=project, check=True)
     os.sync()
     listed = subprocess.check_output(["git", "ls-files", "-z"], cwd=project).decode().split("\0")[:-1]

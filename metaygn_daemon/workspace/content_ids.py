@@ -26,7 +26,11 @@ def stamp_of(status: os.stat_result) -> int:
 
 
 def of_bytes(mode: int, data: bytes) -> str:
-    return f"{mode:o}:{blob_hash(data)}"
+    return of_hash(mode, blob_hash(data))
+
+
+def of_hash(mode: int, hashed: str) -> str:
+    return f"{mode:o}:{hashed}"
 
 
 def of_folder(mode: int) -> str:

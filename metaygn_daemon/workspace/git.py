@@ -18,6 +18,7 @@ _HARMLESS = {
     "GIT_ALLOW_PROTOCOL": "",
     "LC_ALL": "C",
 }
+_UNFILTERED = ":(attr:!filter !ident !working-tree-encoding)"
 _STATES = {"??": GitState.UNTRACKED, "!!": GitState.IGNORED}
 
 
@@ -80,11 +81,6 @@ def read_blobs(git_folder: str, hashes: Collection[str]) -> dict[str, bytes]:
 
 def uncommitted(root: str, paths: Sequence[str] = ()) -> dict[str, GitState]:
     """By absolute path. An ignored folder is one entry, and so is a nested repository."""
-    # To compare a file, git would run the filters that the configuration names.
-    filters = _fields(run(root, "config", "-z", "--name-only", "--get-regexp", r"^filter\."))
-    blanked = {"GIT_CONFIG_COUNT": str(len(filters))}
-    for index, key in enumerate(filters):
-        blanked |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": ""}
     options = (
         "--porcelain",
         "-z",
@@ -93,7 +89,9 @@ def uncommitted(root: str, paths: Sequence[str] = ()) -> dict[str, GitState]:
         "--ignored=matching",
         "--ignore-submodules=dirty",
     )
-    output = run(root, "--literal-pathspecs", "status", *options, "--", *paths, variables=blanked)
+    output = run(
+        root, "--literal-pathspecs", "status", *options, "--", *paths, variables=_without_filters(root)
+    )
     states = {}
     for line in _fields(output):
         states[os.path.join(root, line[3:].rstrip("/"))] = _STATES.get(line[:2], GitState.CHANGED)
@@ -157,6 +155,31 @@ class Repository:
             return set()
         return {os.path.join(self.root, name[2:]) for name in _fields(output)}
 
+    def untouched(self) -> dict[str, int]:
+        """The committed files that git sees no change in and puts through no filter, with their blobs' sizes.
+
+        Such a file holds its blob's bytes if it has that size. If not, its line endings were converted.
+        """
+        if self.head is None:
+            return {}
+        strict = ("-c", "core.trustctime=true", "-c", "core.checkStat=default")
+        query = ("diff-index", "--name-only", "-z", "--ignore-submodules", self.head, "--")
+        try:
+            changed = _fields(run(self.root, *strict, *query, variables=_without_filters(self.root)))
+            listed = _fields(run(self.root, "ls-files", "-v", "-z", "--", _UNFILTERED))
+            blobs = _fields(run(self.root, "ls-tree", "-r", "-l", "-z", self.head))
+        except GitError:
+            return {}
+        # Any other tag marks a file that git has been told not to look at.
+        plain = {line[2:] for line in listed if line.startswith("H")}.difference(changed)
+        prefix, sizes = os.path.join(self.root, ""), {}
+        for line in blobs:
+            description, _, path = line.partition("\t")
+            size = description.rpartition(" ")[2]
+            if path in plain and size.isdigit():
+                sizes[prefix + path] = int(size)
+        return sizes
+
     def _check_out(self, head: str | None) -> None:
         if head == self.head:
             return
@@ -177,6 +200,15 @@ class Repository:
         branch = _text_of(f"{common}/{head.removeprefix('ref: ')}")
         lists = (f"{common}/packed-refs", f"{common}/reftable/tables.list", f"{own}/reftable/tables.list")
         return head, branch, _text_of(f"{self.root}/.git"), [_stamp(path) for path in lists]
+
+
+def _without_filters(root: str) -> dict[str, str]:
+    """To compare a file, git would run the filters that the configuration names."""
+    filters = _fields(run(root, "config", "-z", "--name-only", "--get-regexp", r"^filter\."))
+    blanked = {"GIT_CONFIG_COUNT": str(len(filters))}
+    for index, key in enumerate(filters):
+        blanked |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": ""}
+    return blanked
 
 
 def _fields(output: bytes) -> list[str]:

@@ -1,8 +1,7 @@
 """Comparing the disk with the tree as it was last seen.
 
-A scan costs one `lstat` for each path. A folder is listed, and a file read, only if its stamp has changed.
-Files are compared by their own bytes and never through git's index, so line endings, LFS and other filters
-play no part.
+A scan costs one `lstat` for each path. A folder is listed, and a file read, only if its stamp has changed. A
+content id is always that of the file's own bytes, whatever line endings, LFS or other filters make of them.
 
 A path that the tree lacks is either *new* or only *discovered*: it was there before, beyond what snapshots
 covered. Undo deletes what is new, so whatever may have been there before counts as discovered, and is no
@@ -12,7 +11,7 @@ change.
 import os
 import stat
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import islice
@@ -32,6 +31,9 @@ from metaygn_daemon.workspace.tree import Tree
 # A file that is written again within one tick of the file system's clock keeps its stamp.
 TICK_NANOSECONDS = 20_000_000
 COARSE_TICK_NANOSECONDS = 2_000_000_000
+# With more to read, as in a first snapshot, it is quicker to ask git which files are as committed.
+MOST_FILES_READ_UNASKED = 1000
+SHA1_CHARACTERS = 40
 
 
 class TooManyFilesError(Exception):
@@ -82,6 +84,7 @@ class Scan:
         self._own = own  # MetaYGN's data folder
         self._walking = self._thorough = False
         self._files: dict[str, _Suspect] = {}
+        self._untouched: dict[str, int] = {}  # sizes, by path
         self._unknown = 0
         self._named_files_left = coverage.MOST_FILES_IN_FOLDER
         self._began = time.time_ns()
@@ -112,6 +115,10 @@ class Scan:
 
     def finish(self) -> None:
         """Read the files that may have changed. If not all can be kept, the smallest are."""
+        counts = Counter(suspect.repository for suspect in self._files.values())
+        for repository, count in counts.items():
+            if repository and count > MOST_FILES_READ_UNASKED:
+                self._untouched |= repository.untouched()
         for suspect in sorted(self._files.values(), key=lambda suspect: suspect.status.st_size):
             self._record(suspect, self._entry_for(suspect))
 
@@ -295,6 +302,8 @@ class Scan:
         lack = self._lack_of_room(status.st_size, named=reach.named)
         if reason or (lack and committed is None):
             return _unsaved(suspect, content_ids.of_unread(status), reason or lack)
+        if committed and len(committed) == SHA1_CHARACTERS and self._untouched.get(path) == status.st_size:
+            return Entry(content_ids.of_hash(status.st_mode, committed), self._trusted_stamp(status))
         try:
             data = read_file(path, status)
         except OSError:

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from metaygn_daemon.store.home import Home
-from metaygn_daemon.workspace import authorship, coverage, recorder, retention, undo
+from metaygn_daemon.workspace import authorship, coverage, recorder, retention, scan, undo
 from metaygn_daemon.workspace.at_risk import at_risk
 from tests.workspace.project import Folder, Session, state_of
 
@@ -98,7 +98,29 @@ def test_content_that_git_lost_while_nobody_watched_is_reported(start, folder):
     assert agent.undo() == {"only.txt": undo.GONE}
 
 
-def test_the_files_own_bytes_are_kept_and_nothing_of_the_repositorys_runs(start, folder, tmp_path):
+def test_a_large_first_snapshot_reads_only_what_git_cannot_vouch_for(start, tmp_path, monkeypatch):
+    plain = {name: f"{name}\n" for name in ("clean", "changed", "staged", "hidden", "a.crlf", "a.up")}
+    folder = Folder(tmp_path / "large", plain | {".gitattributes": "*.crlf eol=crlf\n*.up filter=up\n"})
+    folder.sh(
+        "git config filter.up.smudge 'tr a-z A-Z'; git config filter.up.clean 'tr A-Z a-z'; "
+        "rm a.*; git checkout -q .; touch -d yesterday * .gitattributes; git status; "
+        "git update-index --assume-unchanged hidden; sed -i s/e/E/ changed staged hidden; git add staged"
+    )
+    read, read_file = [], scan.read_file
+    monkeypatch.setattr(scan, "MOST_FILES_READ_UNASKED", 0)
+    monkeypatch.setattr(scan, "read_file", lambda path, status: read.append(path) or read_file(path, status))
+    agent, before = start(folder), folder.state()
+    assert {os.path.basename(path) for path in read} == plain.keys() - {"clean"}
+    agent.script("rm *")
+    assert agent.undo() == {}
+    assert folder.state() == before
+
+
+@pytest.mark.parametrize("read_unasked", [0, 1000])
+def test_the_files_own_bytes_are_kept_and_nothing_of_the_repositorys_runs(
+    start, folder, tmp_path, monkeypatch, read_unasked
+):
+    monkeypatch.setattr(scan, "MOST_FILES_READ_UNASKED", read_unasked)
 
     folder.sh(
         "printf '*.md eol=crlf\n*.bin filter=up\n' > .gitattributes; echo secret > a.bin; "
