@@ -19,7 +19,14 @@ MEGABYTE = 1_000_000
 LIMIT_MS = 200
 # A task tries every reader, and these make each of them believe that its tool ran.
 EVERY_MARK = "".join(f"{mark}\n" for tool in TOOLS for mark in tool.marks)
-COMMANDS = ("make check | tail -n 400", "pytest", "go test ./...", "python repro.py", "hadolint | cat; echo $?", "frob validate")
+COMMANDS = (
+    "make check | tail -n 400",
+    "pytest",
+    "go test ./...",
+    "python repro.py",
+    "hadolint | cat; echo $?",
+    "frob validate",
+)
 
 
 def cpu_ms(command: str, output: str, exit_code: int, repeats: int = 1) -> float:

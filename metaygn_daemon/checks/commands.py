@@ -60,6 +60,11 @@ def invocations(script: Script, declared: DeclaredChecks = NOTHING_DECLARED) -> 
     return [invocation for invocation in found if invocation]
 
 
+def starts_known_tool(command: Command) -> bool:
+    words = [_program(command.argv[0]), *command.argv[1:]]
+    return bool(_tool_started_by(words) or _tool_started_by(_launched(words)))
+
+
 def declared_words(command: Command) -> tuple[str, ...]:
     """What a command is known by: its program, by its full path if it has one, and its first operands."""
     words = [word for word in command.argv if not word.startswith("-") and word != "run"][:_DECLARED_WORDS]
@@ -141,7 +146,7 @@ def _unlisted(command: Command, argv: Sequence[str], script: Script) -> Invocati
 
 def _by_arguments(command: Command, words: Sequence[str]) -> Invocation | None:
     kind = kind_by_arguments(words)
-    if kind is None:
+    if kind is None or command.fed_by:  # what is piped in is not the project
         return None
     verbs = 1 if words[1].startswith("-") else 2
     task = named_task(command, " ".join(words[:verbs]), kind, words[verbs:])

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from metaygn_daemon.checks.arguments import Arguments
+from metaygn_daemon.checks.commands import starts_known_tool
 from metaygn_daemon.checks.findings import crash, failures_of
 from metaygn_daemon.checks.invocation import Basis, Invocation
 from metaygn_daemon.checks.lines import Line
@@ -89,7 +90,8 @@ def says_it_checks(command: Command) -> bool:
 def _may_run_tests(command: Command) -> bool:
     if command.program in ("docker", "docker-compose", "podman"):
         return not {"run", "up"}.isdisjoint(command.argv)
-    return command.program not in UTILITIES
+    # A tool that we know, and did not take for a check, was asked for something else.
+    return command.program not in UTILITIES and not starts_known_tool(command)
 
 
 def ci_checks(script: Script, result: ToolResult, text: str) -> list[Check]:

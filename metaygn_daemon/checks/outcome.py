@@ -22,7 +22,7 @@ from metaygn_daemon.shell.script import Script
 _MOST_CHECKS = 12  # of one line; more come only from a loop, and each costs a pass over the output
 _MOST_SKIPPED = 50
 _SPEAKS_OF_TESTS = re.compile(r"test|spec|pass|fail|\bok\b|assert", re.IGNORECASE)
-_SKIP_SWITCH = re.compile(r"(?:\w*_)?SKIP(?:_\w*)?=(?!0?$|false$)")
+_SKIP_SWITCH = re.compile(r"(?:\w{0,40}_)?SKIP(?:_\w{0,40})?=(?!0?$|false$)")
 
 
 def read_checks(
@@ -101,16 +101,24 @@ def _add_report(run: Run, report: Reading) -> None:
     """The report tells what the output does not. Failures that the output names keep those names."""
     if CheckKind.TEST not in run.invocation.kinds:
         return
+    if report.status is Status.FAILED and run.exit_code == 0:
+        return  # it also lists the first tries of tests that were retried
     for index, (tool, reading) in enumerate(run.readings):
         if tool and tool.kind is not CheckKind.TEST:
             continue
-        if reading.status is Status.FAILED and (reading.findings or report.status is not Status.FAILED):
+        if _outranks_report(reading, report):
             run.readings[index] = tool, replace(reading, skipped_tests=report.skipped_tests)
         else:
             run.readings[index] = tool, report
         return
     run.readings.append((run.invocation.tool, report))
     run.general_kind = CheckKind.TEST
+
+
+def _outranks_report(reading: Reading, report: Reading) -> bool:
+    if reading.status is Status.FAILED:
+        return bool(reading.findings) or report.status is not Status.FAILED
+    return reading.concluded and not reading.piecemeal
 
 
 def _checks(run: Run) -> list[Check]:
@@ -183,7 +191,7 @@ def _check(run: Run, tool: Tool | None, reading: Reading, *, task_failed: bool) 
     scope = _scope_run(run, reading.skipped)
     if tool and not invocation.tool:
         # A tool that passed within a task that failed does not bear the task's name, lest it clear the task.
-        speaks_for_task = reading.status is Status.FAILED or not task_failed
+        speaks_for_task = reading.status is Status.FAILED or not (task_failed or _may_hide_a_step(run))
         scope = replace(scope, runner=tool.name + VIA + scope.runner if speaks_for_task else tool.name)
     skipped = _skipped_tests(run, tool, reading)
     check = Check(
@@ -208,6 +216,14 @@ def _check(run: Run, tool: Tool | None, reading: Reading, *, task_failed: bool) 
         partial=not complete or reading.stopped_early or invocation.arguments.fail_fast,
         hidden=run.line_succeeded,
     )
+
+
+def _may_hide_a_step(run: Run) -> bool:
+    """A search for one tool's totals can hide the failure of the task's next step."""
+    if run.exit_code == 0 or not run.view.searches:
+        return False
+    complaint = run.invocation.failure_line
+    return not run.view.would_show([complaint] if complaint else [])
 
 
 def _skipped_tests(run: Run, tool: Tool | None, reading: Reading) -> list[str]:

@@ -110,6 +110,8 @@ def _gather(
             readings.append((tool, reading))
     succeeded = line_code == 0 and invocation.decides_status
     exit_code = 0 if succeeded else statuses.echoed_status(command, script, markers)
+    if exit_code and invocation.is_script and command.then == "||":
+        exit_code = None  # `python -c "import x" || echo missing` asks a question, and "no" is an answer
     if exit_code in statuses.STOPPED or (succeeded and not readings and _may_be_a_fallback(share, script)):
         exit_code = None
     return Run(

@@ -3,6 +3,7 @@
 The call that collects a run is judged as if it were that run.
 """
 
+import os
 import posixpath
 import re
 
@@ -63,11 +64,13 @@ def keep_track(context: EventContext, command: str, result: ToolResult) -> None:
         background.note_exit(ledger, result.ends[0], result.exit_code)
     elif result.ends:
         background.finish(ledger, result.ends[0])
-    elif result.call.id and any(check.status is Status.UNKNOWN for check in context.checks):
+    elif context.checks:
         runs = invocations(context.script, context.facts.declared)
-        logs = [run.command.output_file for run in runs if run.command.output_file not in (None, "/dev/null")]
-        if result.in_background or logs:
-            background.start(ledger, result.call.id, command, filter(None, [*result.known_as, *logs]))
+        logs = {run.command.output_file or os.devnull for run in runs} - {os.devnull}
+        background.note_overwritten(ledger, logs)
+        has_unread = any(check.status is Status.UNKNOWN for check in context.checks)
+        if result.call.id and has_unread and (result.in_background or logs):
+            background.start(ledger, result.call.id, command, [*result.known_as, *sorted(logs)])
 
 
 def _shows_the_end(call: ToolCall, script: Script) -> bool:

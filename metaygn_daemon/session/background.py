@@ -9,8 +9,6 @@ MOST_PENDING = 20
 
 def start(ledger: Ledger, call_id: str, command: str, names: Iterable[str]) -> None:
     run = PendingRun(names=tuple(names), edit=ledger.edit_count)
-    for earlier in [key for key, other in ledger.pending_runs.items() if set(other.names) & set(run.names)]:
-        finish(ledger, earlier)  # its log has been written over
     ledger.background[call_id] = command
     ledger.pending_runs[call_id] = run
     for oldest in list(ledger.background)[:-MOST_PENDING]:
@@ -25,6 +23,13 @@ def find(ledger: Ledger, names: Iterable[str]) -> str | None:
         if call_id in wanted or not wanted.isdisjoint(run.names):
             return call_id if run.edit >= ledger.last_code_edit else None
     return None
+
+
+def note_overwritten(ledger: Ledger, logs: Iterable[str]) -> None:
+    """Another check has written to these, so they no longer tell how the earlier ones went."""
+    paths = set(logs)
+    for call_id in [key for key, run in ledger.pending_runs.items() if not paths.isdisjoint(run.names)]:
+        finish(ledger, call_id)
 
 
 def note_exit(ledger: Ledger, call_id: str, exit_code: int | None) -> None:

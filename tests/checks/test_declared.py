@@ -94,6 +94,7 @@ def test_a_damaged_file_declares_nothing(name, text):
         ("pnpm test", "pnpm test src/a.test.ts", "", False),
         ("pnpm test", "cd web && pnpm test", "", False),
         ("pnpm test", "pnpm test | tail -1", printed("vitest/failing"), False),
+        ("pnpm test", "pnpm test | grep -E 'Test Files'", " Test Files  1 passed (1)\n", False),
         ("pnpm test", "pnpm test:unit", "", False),
         ("ruff check && pytest -q", "python -m pytest", printed("pytest/passing"), False),
         ("ruff check && pytest -q", "ruff check . && pytest", printed("pytest/passing"), True),

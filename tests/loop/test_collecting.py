@@ -56,6 +56,12 @@ def test_a_log_is_read_by_a_later_call(agent):
     assert agent.run("tail run.log", RED).check.status == "failed"
 
 
+def test_a_log_that_another_check_wrote_over_is_not_the_first_ones(agent):
+    agent.run("pytest > run.log; echo done", "done")
+    agent.run("pytest tests/a.py > run.log")
+    assert agent.run("tail run.log", GREEN).check is None
+
+
 def test_a_run_says_nothing_of_code_that_changed_since_it_began(agent):
     agent.run("pytest -q", LAUNCHED)
     agent.edit()

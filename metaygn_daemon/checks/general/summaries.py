@@ -35,6 +35,8 @@ _LARGEST_GAP = 2  # lines, between two lines of one summary
 
 _HAS_COUNT = re.compile(r"\d")
 _ONE_TEST = re.compile(r"\s*+(?:[✓✔√]\s++[a-z]|(?:not )?ok \d|\d+\) |[>$] |.*\.\.\. ?ok\b)")
+_NUMBERED = re.compile(r"\b(?:test|case|step|check|scenario|example|attempt) #?\d")
+_COUNTED_TESTS = re.compile(r"\b\d{1,9} tests? (?:passed|failed|complete)")
 _MEASURE = re.compile(r"(?<![\d.])\d++(?:[.:]\d++)*+ ?(?:%|[mµn]?s\b|sec\w*)|(?<![\d.])\d++(?:[.:]\d++)++")
 _EXPECTED_FAILURE = re.compile(r"(?:expected|known) fail\w*|failed as expected|unexpected pass\w*")
 _PART_OF_WHOLE = re.compile(r"(?<!\d)(\d++) ?(?:/|of|out of) ?(\d++)(?! (?:pass|fail|succ)\w* /)")
@@ -42,7 +44,7 @@ _CLAUSE_END = re.compile(r"[,;|()/]| - ")
 _TOKEN = re.compile(r"[a-z]+|\d{1,9}")
 _ALL_PASSED = Line(
     r"(?i:[\W\d+]{0,20}+(?:all (?:\d+ )?(?:tests?|specs?) (?:have )?(?:passed|successful)|result: pass$"
-    r"|ran [1-9]\d* tests?\b.*\s++(?:ok|passed)\b))"
+    r"|ran [1-9]\d* tests?\b.*+\s++(?:ok|passed)\b))"
 )
 _SOME_FAILED = Line(r"(?i:[\W\d+]{0,20}+(?:some tests failed|result: fail$|failed \((?:failures|errors)=))")
 _FAILED_TEST = Line(
@@ -129,7 +131,7 @@ def _counts(line: str) -> dict[str, int]:
     if len(line) > _LONGEST_LINE or not _HAS_COUNT.search(line):
         return {}
     line = line.lower()
-    if _ONE_TEST.match(line):
+    if _ONE_TEST.match(line) or _NUMBERED.search(line):
         return {}
     line = _EXPECTED_FAILURE.sub("xfail", _MEASURE.sub(" ", line))
     other_words = [word for word in _TOKEN.findall(line) if word.isalpha() and word not in _MEANING]
@@ -170,8 +172,10 @@ def _is_of_tests(counts: dict[str, int]) -> bool:
 
 
 def _names_tests(summary: _Summary, lines: list[str]) -> bool:
-    words = _TOKEN.findall(" ".join(lines[summary.first : summary.last + 1]).lower())
-    return any(word == "passed" or _MEANING.get(word) == "tests" for word in words)
+    text = " ".join(lines[summary.first : summary.last + 1]).lower()
+    if len(summary.counts) == 1:
+        return bool(_COUNTED_TESTS.search(text))
+    return any(word == "passed" or _MEANING.get(word) == "tests" for word in _TOKEN.findall(text))
 
 
 def _failed(counts: dict[str, int]) -> int:
