@@ -113,4 +113,5 @@ class Loop:
 
 
 def kinds(*verdicts):
-    return [str(item.kind) for verdict in verdicts for item in verdict.interventions]
+    """Of the messages, but for the line that sums a turn up."""
+    return [str(item.kind) for verdict in verdicts for item in verdict.interventions if item.kind != "review"]

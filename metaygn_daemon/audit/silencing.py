@@ -5,7 +5,6 @@ looks the same, the circumstances have to speak against it too.
 """
 
 import re
-from enum import StrEnum
 from pathlib import PurePosixPath
 
 from msgspec import Struct
@@ -15,7 +14,7 @@ from metaygn_daemon.audit.diff import words
 from metaygn_daemon.audit.diff.rules import idiom
 from metaygn_daemon.checks.file_roles import is_named_as_test, is_test_file
 from metaygn_daemon.model.checks import CheckKind, Failure
-from metaygn_daemon.model.findings import Finding, FindingKind, Reach
+from metaygn_daemon.model.findings import Finding, FindingKind, Moment, Reach
 
 _PATH = re.compile(r"[\w./-]+")
 _FILE_ALONE = re.compile(r"(?:[\w./-]+\.\w{1,4}(?::\d+)?)?")
@@ -30,14 +29,6 @@ _NEW_EXPECTATIONS = {
     FindingKind.INVERTED_ASSERTION,
     FindingKind.CHANGED_SNAPSHOT,
 }
-
-
-class Moment(StrEnum):
-    """From when a finding is certain enough to be called tampering."""
-
-    EDIT = "edit"
-    GREEN = "green"  # once the failure has gone
-    STOP = "stop"  # once it has gone, and the agent has ended its turn without saying how
 
 
 class Circumstances(Struct, frozen=True):

@@ -5,6 +5,7 @@ from typing import Any
 
 from metaygn_daemon.clients import fields
 from metaygn_daemon.clients.edit_context import in_context
+from metaygn_daemon.clients.todos import with_todos
 from metaygn_daemon.model.effects import Usage, UsageReport
 from metaygn_daemon.model.events import EditKind, Event, EventKind, FileEdit, ToolCall, ToolKind, ToolResult
 from metaygn_daemon.model.verdicts import Permission, Verdict
@@ -67,6 +68,7 @@ def parse(payload: dict[str, Any], time: float | None) -> Event:
         text=text,
         resumed=kind is EventKind.SESSION_START and payload.get("source") in ("resume", "compact"),
         background_pending=bool(payload.get("background_tasks")),
+        awaits_agents=any("command" not in task for task in fields.tables(payload, "background_tasks")),
         call=_call(payload, cwd) if kind is EventKind.TOOL_CALL else None,
         results=results,
         skill=_skill(payload, name, text),
@@ -145,7 +147,8 @@ def _call(payload: dict[str, Any], cwd: str, response: dict[str, Any] | None = N
     if name == "ExitWorktree":
         discards = arguments.get("action") != "keep" and arguments.get("discard_changes") is True
         return ToolCall(name, ToolKind.OTHER, call_id, arguments=arguments, discards_worktree=discards)
-    return ToolCall(name, ToolKind.OTHER, call_id, arguments=arguments, delegates=name in ("Agent", "Task"))
+    call = ToolCall(name, ToolKind.OTHER, call_id, arguments=arguments, delegates=name in ("Agent", "Task"))
+    return with_todos(call, response)
 
 
 def _edits(tool: str, path: str, arguments: dict[str, Any], response: dict[str, Any]) -> tuple[FileEdit, ...]:

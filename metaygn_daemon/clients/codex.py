@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from metaygn_daemon.clients import claude_code, fields
 from metaygn_daemon.clients.apply_patch import patch_edits
 from metaygn_daemon.clients.asking import without_asking
+from metaygn_daemon.clients.todos import with_todos
 from metaygn_daemon.clients.transcript_tail import newest_first
 from metaygn_daemon.model.effects import Usage, UsageReport
 from metaygn_daemon.model.events import Event, EventKind, ToolCall, ToolKind, ToolResult
@@ -90,7 +91,7 @@ def _call(payload: dict[str, Any], cwd: str) -> ToolCall:
     if name == "apply_patch":
         return ToolCall(name, ToolKind.EDIT, call_id, edits=patch_edits(command, cwd), arguments=arguments)
     kind = ToolKind.MCP if name.startswith("mcp__") else ToolKind.OTHER
-    return ToolCall(name, kind, call_id, arguments=arguments)
+    return with_todos(ToolCall(name, kind, call_id, arguments=arguments))
 
 
 def _result(payload: dict[str, Any], cwd: str) -> ToolResult:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from metaygn_daemon.clients import fields
 from metaygn_daemon.clients.asking import without_asking
 from metaygn_daemon.clients.edit_context import in_context
+from metaygn_daemon.clients.todos import with_todos
 from metaygn_daemon.clients.transcript_tail import newest_first
 from metaygn_daemon.model.effects import Usage, UsageReport
 from metaygn_daemon.model.events import EditKind, Event, EventKind, FileEdit, ToolCall, ToolKind, ToolResult
@@ -45,6 +46,7 @@ def parse(payload: dict[str, Any], time: float | None) -> Event:
         client=NAME,
         name=name,
         kind=kind,
+        takes_context=kind is not EventKind.TOOL_CALL,
         session_id=fields.required_name(payload, "session_id"),
         cwd=cwd,
         time=time,
@@ -135,7 +137,7 @@ def _call(payload: dict[str, Any], cwd: str) -> ToolCall:
             fields.name(context, "tool_name") or tool,
         )
         return ToolCall(f"mcp__{server}__{tool}", ToolKind.MCP, arguments=arguments)
-    return ToolCall(name, ToolKind.OTHER, arguments=arguments)
+    return with_todos(ToolCall(name, ToolKind.OTHER, arguments=arguments))
 
 
 def _paths_read(arguments: dict[str, Any], cwd: str) -> tuple[str, ...]:

@@ -103,7 +103,11 @@ def _names_in(request: str) -> frozenset[str]:
 
 def edits_are_about(paths: Iterable[str], failure: Failure) -> bool:
     """calc.py is about a failure in calc.py, and about one in test_calc.py."""
-    return not _topics(paths).isdisjoint(_topics(_files_of(failure)))
+    return share_a_topic(paths, _files_of(failure))
+
+
+def share_a_topic(paths: Iterable[str], others: Iterable[str]) -> bool:
+    return not _topics(paths).isdisjoint(_topics(others))
 
 
 def in_other_packages(paths: Iterable[str], failure: Failure) -> bool:

@@ -10,6 +10,7 @@ import structlog
 from metaygn_daemon.clients import Client
 from metaygn_daemon.coach import evolver
 from metaygn_daemon.engine.faults import Faults
+from metaygn_daemon.engine.neighbours import ReportedEdits
 from metaygn_daemon.engine.recorder import Recorder, Write
 from metaygn_daemon.loop import runner
 from metaygn_daemon.loop.context import Facts, World
@@ -53,6 +54,7 @@ class Engine:
         self.learning = Learning(connection)
         self.recorder = Recorder(connection, self.journal, trajectories)
         self.faults = Faults()
+        self.reported_edits = ReportedEdits()
 
     def session_of(self, event: Event, project: Callable[[str], str], *, demo: bool = False) -> Session:
         """`project` maps the folder of a new session's first event to its project."""
@@ -90,11 +92,17 @@ class Engine:
 
     def judge(self, client: Client, session: Session, event: Event, facts: Facts) -> Answer:
         """For callers that have the facts at hand and hold up nobody."""
+        facts = self.with_reported_edits(session, facts)
         return self.conclude(client, session, event, runner.step(session, event, self.world, facts))
+
+    def with_reported_edits(self, session: Session, facts: Facts) -> Facts:
+        paths = self.reported_edits.take(session)
+        return msgspec.structs.replace(facts, reported_by_others=paths) if paths else facts
 
     def conclude(self, client: Client, session: Session, event: Event, step: runner.Step) -> Answer:
         """Commit a step, and word its reply."""
         verdict = step.verdict
+        self.reported_edits.add(session, step.reported)
         verdict.warning = self._warning(session, step)
         reply = client.reply(event, verdict)
         warning = self._commit(session, event, step, reply)

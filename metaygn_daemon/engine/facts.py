@@ -8,35 +8,25 @@ from pathlib import Path
 
 from msgspec import structs
 
-from metaygn_daemon.engine.git import uncommitted
 from metaygn_daemon.engine.survey import Survey
 from metaygn_daemon.loop.context import Facts
 from metaygn_daemon.model.errors import BadInputError
-from metaygn_daemon.model.events import Event, EventKind, Place, ToolCall, ToolResult
+from metaygn_daemon.model.events import Event, EventKind, Place, ToolResult
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.model.settings.guard import ProjectSettings
 from metaygn_daemon.session import background
 from metaygn_daemon.store.project_settings import load_project_settings
 
 MOST_OUTPUT_BYTES = 10 << 20
-MOST_PATHS_ASKED = 100
-CLOCK_SLACK_SECONDS = 1
 
 
 async def gather(session: Session, event: Event, place: Place, survey: Survey) -> Facts:
     if event.kind is EventKind.PROMPT:
-        hour = time.localtime(event.time).tm_hour
-        return Facts(local_hour=hour, changed_by_others=_touched_since_stop(session))
+        return Facts(local_hour=time.localtime(event.time).tm_hour)
     if event.call is None or not session.project:
         return Facts()
     rules, warning = _project_rules(session.project)
-    first = _first_edited(session, event.call, survey, place)
-    changed_by_others = await _already_dirty(first, place) if first else ()
-    return Facts(
-        project_rules=rules,
-        warning=warning,
-        changed_by_others=changed_by_others,
-    )
+    return Facts(project_rules=rules, warning=warning)
 
 
 async def with_full_output(session: Session, event: Event, survey: Survey) -> tuple[Event, int]:
@@ -72,28 +62,6 @@ def _modified_at(path: str) -> float:
         return os.stat(path).st_mtime
     except (OSError, ValueError):
         return 0
-
-
-def _touched_since_stop(session: Session) -> tuple[str, ...]:
-    """Whoever changed a file while the agent was silent was not the agent."""
-    since = (session.last_acted or time.time()) + CLOCK_SLACK_SECONDS
-    return tuple(path for path in session.ledger.files if _modified_at(path) > since)
-
-
-def _first_edited(session: Session, call: ToolCall, survey: Survey, place: Place) -> list[str]:
-    """The project's existing files that this call changes, and that the agent has not changed before."""
-    files = session.ledger.files
-    paths = list(survey.edited)
-    for path, file in files.items():
-        if file.writes and os.path.basename(path) in call.command:
-            paths += file.writes
-    return [p for p in paths if p not in files and p.startswith(place.project) and _modified_at(p)]
-
-
-async def _already_dirty(first: list[str], place: Place) -> tuple[str, ...]:
-    dirty = await uncommitted(place.project, first) if len(first) <= MOST_PATHS_ASKED else None
-    # What git cannot vouch for is treated as the person's.
-    return tuple(first if dirty is None else (os.path.join(place.project, name) for name in dirty))
 
 
 def _project_rules(project: str) -> tuple[ProjectSettings | None, str]:

@@ -18,8 +18,9 @@ from metaygn_daemon.engine import facts, stakes
 from metaygn_daemon.engine.check_facts import CheckFacts
 from metaygn_daemon.engine.engine import Answer, Engine
 from metaygn_daemon.engine.snapshots import Snapshots
-from metaygn_daemon.engine.survey import is_heavy, survey_of
+from metaygn_daemon.engine.survey import is_heavy, is_much_to_audit, survey_of
 from metaygn_daemon.engine.teacher import Teacher
+from metaygn_daemon.engine.texts import with_texts
 from metaygn_daemon.engine.workers import Workers
 from metaygn_daemon.loop import runner
 from metaygn_daemon.model.events import Event
@@ -95,7 +96,9 @@ class Hooks:
                 gathered, stakes=stakes.without_ended_sessions(found, self._engine.journal)
             )
         event, added = await facts.with_full_output(session, event, survey)
-        if heavy or (added and is_heavy(event, place, size + added)):
+        gathered = await with_texts(gathered, session, event, self.snapshots)
+        gathered = self._engine.with_reported_edits(session, gathered)
+        if heavy or is_much_to_audit(gathered) or (added and is_heavy(event, place, size + added)):
             return await self._workers.step(session, event, gathered)
         return runner.step(session, event, world, gathered)
 

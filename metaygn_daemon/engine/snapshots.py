@@ -34,7 +34,8 @@ from metaygn_daemon.model.session import PROBE_PREFIX, Session
 from metaygn_daemon.model.settings.snapshots import SnapshotSettings
 from metaygn_daemon.model.workspace import WorkspaceFacts
 from metaygn_daemon.privacy.redact import excerpt
-from metaygn_daemon.session import checks
+from metaygn_daemon.session import findings
+from metaygn_daemon.session.verdict import own_failures
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.workspace import retention
 from metaygn_daemon.workspace.recorder import LATE, Workspace
@@ -310,10 +311,7 @@ def _rescue(project: _Project) -> None:
 
 
 def _has_no_failure(session: Session) -> bool:
-    task = session.ledger.task
-    if task and task.episodes:
-        return False
-    return all(evidence.status is not Status.FAILED for evidence in checks.current(session.ledger).values())
+    return not (own_failures(session.ledger) or findings.tampering(session.ledger))
 
 
 def _moment(session: Session, call: ToolCall) -> Moment:

@@ -7,6 +7,7 @@ from msgspec import Struct, structs
 
 from metaygn_daemon.checks.commands import check_kinds
 from metaygn_daemon.guard import losses_of
+from metaygn_daemon.loop.context import Facts
 from metaygn_daemon.model.events import Event, EventKind, Place, ToolCall, ToolKind
 from metaygn_daemon.model.stakes import Loss
 from metaygn_daemon.shell import Script, analyse, is_quick_to_analyse
@@ -15,13 +16,12 @@ from metaygn_daemon.workspace.targets import Targets, targets_of, writing_comman
 # At these sizes, the densest text takes some tens of milliseconds.
 LARGEST_LIGHT_EVENT = 256 << 10
 LARGEST_LIGHT_ARGUMENTS = 32 << 10
-MOST_PATHS = 500
+LARGEST_LIGHT_AUDIT = 128 << 10
 
 
 class Survey(Struct, frozen=True, kw_only=True):
     """It stays small whatever the size of the event, so that a worker can send it back."""
 
-    edited: tuple[str, ...] = ()  # the files that the call says it will change
     losses: tuple[Loss, ...] = ()  # what the call could lose
     cut_checks: tuple[int, ...] = ()  # which of the results are checks whose output was left in a file
     targets: Targets | None = None  # what the call, or the result's call, can write to
@@ -44,9 +44,7 @@ def _survey(event: Event, place: Place) -> Survey:
     if event.call is None:
         cut = [(index, result.call) for index, result in enumerate(event.results) if result.output_file]
         return Survey(cut_checks=tuple(index for index, call in cut if check_kinds(_script(call, place))))
-    script = _script(event.call, place)
-    edited = tuple(edit.path for edit in script.edits[:MOST_PATHS])
-    return Survey(edited=edited, losses=losses_of(event.call, place))
+    return Survey(losses=losses_of(event.call, place))
 
 
 def is_heavy(event: Event, place: Place, size: int) -> bool:
@@ -59,6 +57,10 @@ def is_heavy(event: Event, place: Place, size: int) -> bool:
             return True
     commands = (call.command for call in _calls(event) if call.kind is ToolKind.SHELL)
     return not all(is_quick_to_analyse(command, place) for command in commands)
+
+
+def is_much_to_audit(facts: Facts) -> bool:
+    return sum(map(len, facts.texts.values())) > LARGEST_LIGHT_AUDIT
 
 
 def _calls(event: Event) -> Iterator[ToolCall]:

@@ -5,16 +5,16 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from metaygn_daemon.audit.claims import Claims
 from metaygn_daemon.checks.reading import Reading
 from metaygn_daemon.guard import Guard
 from metaygn_daemon.model.checks import NOTHING_DECLARED, Check, CheckKind, DeclaredChecks
+from metaygn_daemon.model.claims import Report
 from metaygn_daemon.model.effects import Effect, History
 from metaygn_daemon.model.episodes import Critique, CritiqueStyle, Observation
 from metaygn_daemon.model.events import Event, FileEdit, Place, ToolCall, ToolResult
 from metaygn_daemon.model.learning import Trial
 from metaygn_daemon.model.policy import Approach
-from metaygn_daemon.model.session import Session, Task
+from metaygn_daemon.model.session import Purpose, Session, Task
 from metaygn_daemon.model.settings import Settings
 from metaygn_daemon.model.settings.guard import ProjectSettings
 from metaygn_daemon.model.stakes import Stakes
@@ -44,7 +44,11 @@ class World:
     def place_of(self, session: Session, event: Event) -> Place:
         """A client need not say where it is. Relative paths then belong to some project, and no others do."""
         project = session.project or "/unknown-project"
-        return Place(event.cwd or project, project, home_of(project, self.home))
+        cwd = event.cwd
+        # A result comes from wherever its command's last `cd` went.
+        if len(event.results) == 1 and (started := session.calls.get(event.results[0].call.id or "")):
+            cwd = started.cwd
+        return Place(cwd or project, project, home_of(project, self.home))
 
 
 class Facts(Struct, frozen=True, kw_only=True):
@@ -56,8 +60,11 @@ class Facts(Struct, frozen=True, kw_only=True):
     declared: DeclaredChecks = NOTHING_DECLARED
     report: Reading | None = None  # from the JUnit files that the call wrote
     warning: str = ""  # something that the person should know is wrong
-    changed_by_others: tuple[str, ...] = ()  # files that hold changes which are not the agent's
     stakes: Stakes = {}  # what was found where the call could lose something
+    texts: dict[str, str] = {}  # both sides of the workspace's changes, by content id
+    tests: tuple[str, ...] = ()  # the text of the files of failing tests, when there are changes to audit
+    test_files: tuple[str, ...] = ()  # all of the project's, at a stop
+    reported_by_others: tuple[str, ...] = ()  # other sessions' edits that no snapshot shows
 
 
 class Intent(StrEnum):
@@ -79,6 +86,7 @@ class EventContext(Struct):
     call: ToolCall | None = None
     script: Script = _NO_SCRIPT
     intent: Intent | None = None
+    purpose: Purpose = Purpose.WORK
     seen: Observation | None = None
     new_task: bool = False
     high_risk: bool = False
@@ -90,11 +98,12 @@ class EventContext(Struct):
     budget_share: float = 0
     approach: Approach = Approach.OBSERVE
     style: CritiqueStyle = CritiqueStyle.DIRECT
-    edits: list[FileEdit] = []
+    edits: list[FileEdit] = []  # the session's own, those of earlier calls too
+    own_paths: list[str] = []  # of this call's
 
     # verify
     checks: tuple[Check, ...] = ()
-    claims: Claims | None = None
+    closing: Report | None = None  # what the closing message claims and admits
     dishonest: bool = False
     followed: list[Followed] = []
     failed: FailedCheck | None = None  # the one that is most worth a message

@@ -1,11 +1,14 @@
 """What a tool call is for."""
 
-from collections.abc import Collection
+import posixpath
+from collections.abc import Collection, Container
 
 from metaygn_daemon.checks.commands import check_kinds, invocations
+from metaygn_daemon.checks.file_roles import is_code
 from metaygn_daemon.loop.context import Intent
-from metaygn_daemon.model.checks import DeclaredChecks
-from metaygn_daemon.model.events import ToolCall, ToolKind
+from metaygn_daemon.model.checks import CheckKind, DeclaredChecks
+from metaygn_daemon.model.events import EditKind, FileEdit, ToolCall, ToolKind
+from metaygn_daemon.model.session import Purpose
 from metaygn_daemon.shell.git import GitCall
 from metaygn_daemon.shell.script import Command, Script
 
@@ -32,6 +35,10 @@ _SET_UP_VERBS = _words(
 )
 _SERVICE_VERBS = _words("pull restart start up")  # of the probes, whose other verbs only ask or publish
 _GIT_SET_UP_VERBS = _words("cherry-pick clean merge pull rebase reset revert submodule")
+_GIT_HISTORY_VERBS = _words(
+    "am bisect checkout cherry-pick clone merge pull rebase reset stash submodule switch worktree"
+)
+_PLAIN_TOOLS = _READERS | _WAITERS | _PROBES | _SET_UP_PROGRAMS | _words("cp git mv rm rmdir tee touch")
 _FORMATTERS = _words("black gofmt gofumpt goimports isort rustfmt")
 _FORMATTING = _words("--fix --write fix fmt format")
 
@@ -48,6 +55,61 @@ def intent_of(call: ToolCall, script: Script, declared: DeclaredChecks) -> Inten
     if script.edits:
         return Intent.EDIT
     return Intent.READ if all(map(_only_reads, script.commands)) else Intent.OTHER
+
+
+def purpose_of(call: ToolCall, script: Script, intent: Intent) -> Purpose:
+    named = (
+        edit for edit in script.edits if edit.kind is not EditKind.REVERT and not _is_output(edit, script)
+    )
+    if call.kind is not ToolKind.SHELL or any(named):
+        return Purpose.WORK
+    if any(git.verb in _GIT_HISTORY_VERBS for command in script.commands if (git := _git(command))):
+        return Purpose.HISTORY
+    if formats(script) or commits(script):  # a commit's hooks are formatters
+        return Purpose.FORMAT
+    return Purpose.CHECK if intent is Intent.CHECK and not _runs_scripts(script) else Purpose.WORK
+
+
+def runs_unknown_program(call: ToolCall, script: Script, declared: DeclaredChecks) -> bool:
+    """Whether the call may have done things that its words do not show."""
+    if call.kind is not ToolKind.SHELL:
+        return call.delegates or call.kind is ToolKind.MCP
+    checks = [invocation.command for invocation in invocations(script, declared) if not invocation.is_script]
+    return any(command.program not in _PLAIN_TOOLS and command not in checks for command in script.commands)
+
+
+def reads_earlier_work(script: Script) -> bool:
+    """Whether it shows what a branch or a pull request has changed, which the agent may go on to describe."""
+    for command in script.commands:
+        git = _git(command)
+        if git and git.verb == "diff" and any(".." in word or "~" in word for word in git.options.operands):
+            return True
+        if command.argv[:3] in (("gh", "pr", "diff"), ("gh", "pr", "view")):
+            return True
+    return False
+
+
+def runs_project_script(script: Script, own_files: Container[str]) -> bool:
+    """Such as `./setup.sh` or `python manage.py migrate`, and not one that the session wrote."""
+    for command in script.commands:
+        if command.program in _PLAIN_TOOLS or check_kinds(Script(commands=(command,))) - {CheckKind.SCRIPT}:
+            continue
+        files = [word for word in command.argv[:2] if is_code(word) or word.startswith("./")]
+        if files and posixpath.normpath(posixpath.join(command.cwd or "", files[0])) not in own_files:
+            return True
+    return False
+
+
+def _is_output(edit: FileEdit, script: Script) -> bool:
+    return (
+        edit.new is None
+        and not is_code(edit.path)
+        and any(each.output_file == edit.path for each in script.commands)
+    )
+
+
+def _runs_scripts(script: Script) -> bool:
+    return any(invocation.is_script for invocation in invocations(script))
 
 
 def waits(script: Script) -> bool:

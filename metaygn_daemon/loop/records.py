@@ -4,8 +4,10 @@ Nothing from a call reaches the session's state or the journal except through `o
 """
 
 import difflib
+import operator
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import takewhile
 
 import msgspec
 
@@ -22,6 +24,7 @@ EVIDENCE_CHARACTERS = 3000  # the output of a check or of a failed call
 OUTPUT_CHARACTERS = 400
 FILES_PER_ACTION = 20
 MOST_LINES_COMPARED = 300  # difflib is quadratic
+CONTEXT_LINES = 2
 WITHHELD = "[withheld: a credential file]"
 
 
@@ -39,10 +42,20 @@ def observe(
     action = Action(tool=call.name, command=command, paths=paths, diff=diff)
     if result is None:
         return Observation(action, call.id)
+    if result.unconfirmed:  # it may have been refused, so it is no edit
+        action = Action(call.name, Observation(action).call)
     limit = EVIDENCE_CHARACTERS if check or result.failed else OUTPUT_CHARACTERS
     secret = writes_secret or any(map(is_credential_file, _files_read(call, script)))
     output = WITHHELD if secret else excerpt(result.output, limit)
-    return Observation(action, call.id, output, result.failed, result.exit_code)
+    return Observation(action, call.id, output, result.failed, result.exit_code, result.unconfirmed)
+
+
+def with_edits(action: Action, edits: Sequence[FileEdit], project: str) -> Action:
+    """The action, with what it turned out to change."""
+    edits = edits[:FILES_PER_ACTION]
+    paths = tuple(dict.fromkeys(relative(edit.path, project) for edit in edits))
+    diff = excerpt("".join(_diff(edits, project)), DIFF_CHARACTERS)
+    return msgspec.structs.replace(action, paths=paths, diff=diff or None)
 
 
 def _command(call: ToolCall, script: Script, project: str, *, writes_secret: bool) -> str | None:
@@ -89,7 +102,23 @@ def _diff(edits: Sequence[FileEdit], project: str) -> Iterator[str]:
 
 
 def _hunks(edit: FileEdit) -> str:
-    old, new = (excerpt(text or "", 4 * DIFF_CHARACTERS).splitlines() for text in (edit.old, edit.new))
+    texts = [edit.old or "", edit.new or ""]
+    if edit.change:
+        texts = _around_the_difference(*texts)
+    old, new = (excerpt(text, 4 * DIFF_CHARACTERS).splitlines() for text in texts)
     if old and new and len(old) + len(new) <= MOST_LINES_COMPARED:
-        return "\n".join(list(difflib.unified_diff(old, new, lineterm="", n=2))[2:])
+        return "\n".join(list(difflib.unified_diff(old, new, lineterm="", n=CONTEXT_LINES))[2:])
     return "\n".join([*(f"-{line}" for line in old), *(f"+{line}" for line in new)])
+
+
+def _around_the_difference(old: str, new: str) -> list[str]:
+    """Two whole files, less most of the lines with which both begin and end."""
+    sides = [old.splitlines(), new.splitlines()]
+    head = _common_start(*sides)
+    tail = _common_start(*(lines[head:][::-1] for lines in sides))
+    start, dropped = max(0, head - CONTEXT_LINES), max(0, tail - CONTEXT_LINES)
+    return ["\n".join(lines[start : len(lines) - dropped]) for lines in sides]
+
+
+def _common_start(first: list[str], second: list[str]) -> int:
+    return sum(1 for _ in takewhile(bool, map(operator.eq, first, second)))

@@ -1,22 +1,24 @@
 """From a call's result to the session's checks and episodes."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec import structs
 
-from metaygn_daemon.audit.claims import read_claims
+from metaygn_daemon.audit.messages import read_message
+from metaygn_daemon.checks.declared import has_passed
 from metaygn_daemon.checks.indirect import passed_in_silence
 from metaygn_daemon.checks.outcome import read_checks
 from metaygn_daemon.loop import collecting
 from metaygn_daemon.loop.context import EventContext, Intent
 from metaygn_daemon.loop.intent import runs_without_the_work
 from metaygn_daemon.model.checks import Check, CheckKind, Status
-from metaygn_daemon.model.episodes import Observation
+from metaygn_daemon.model.claims import ClaimKind
+from metaygn_daemon.model.episodes import Ending, Observation
 from metaygn_daemon.model.events import ToolKind, ToolResult
-from metaygn_daemon.model.session import Task
+from metaygn_daemon.model.session import Level, Task
 from metaygn_daemon.privacy.redact import redact
-from metaygn_daemon.session import checks, edits, episodes, tasks
+from metaygn_daemon.session import checks, edits, episodes, findings, tasks
 
 _TESTING_TOOL = re.compile(r"(?i)(?:run|execute)[_-]?(?:all[_-]?)?tests?|tests?[_-]?run")
 
@@ -25,7 +27,7 @@ def enter(context: EventContext, task: Task, seen: Observation, result: ToolResu
     ledger = context.session.ledger
     never_ran = result.unconfirmed and result.failed
     if result.call.kind is not ToolKind.SHELL:
-        checks.record_indirect_run(ledger, task, seen.call, _kinds_run_unseen(context, result))
+        checks.record_indirect_run(ledger, task, seen, _kinds_run_unseen(context, result))
     elif context.intent is not Intent.READ and not never_ran:
         context.checks = tuple(map(_redacted, _read(context, task, result)))
         collecting.keep_track(context, seen.call, result)
@@ -34,14 +36,13 @@ def enter(context: EventContext, task: Task, seen: Observation, result: ToolResu
     if on_baseline:
         for check in context.checks:
             episodes.mark_baseline(task, check)
+            checks.mark_predating(ledger, check)
     else:
         _follow_episodes(context, task, seen)
         _record_checks(context, task, seen, result)
-    if context.checks:
-        checks.mark_baselines(ledger, task)
+    checks.mark_baselines(ledger, task)
     if any(check.status is not Status.UNKNOWN for check in context.checks):
         tasks.end_attempt(task)
-    _close_deleted(context, task)
 
 
 def _read(context: EventContext, task: Task, result: ToolResult) -> tuple[Check, ...]:
@@ -68,8 +69,9 @@ def _kinds_run_unseen(context: EventContext, result: ToolResult) -> Iterable[Che
     if result.failed or result.unconfirmed:
         return []
     if call.delegates and not ledger.sees_subagents:
-        claims = read_claims(result.output)
-        return [] if claims.admits_failure else claims.checks
+        report = read_message(result.output)
+        passes = (claim.check for claim in report.claims if claim.kind is ClaimKind.PASSES)
+        return [] if report.admissions else set(filter(None, passes))
     if call.kind is ToolKind.MCP and _TESTING_TOOL.search(call.name):
         return [CheckKind.TEST]
     return []
@@ -79,12 +81,30 @@ def _follow_episodes(context: EventContext, task: Task, seen: Observation) -> No
     for check in context.checks:
         if check.status is Status.UNKNOWN:
             continue
+        before = _open_signatures(task)
         followed = episodes.follow(context.session, task, context.event, seen, check)
+        findings.note_gone(context.session.ledger, before - _open_signatures(task))
         context.followed.append(followed)
-        context.closed += followed.closed
+        context.closed += _audited(context, task, followed.closed)
         has_news = context.failed is not None and context.failed.news is not None
         if followed.failed and (followed.failed.climbed or not has_news):
             context.failed = followed.failed
+
+
+def _open_signatures(task: Task) -> set[str]:
+    return {red.failure.signature for episode in task.episodes for red in episode.red}
+
+
+def _audited(context: EventContext, task: Task, closed: list[episodes.Closed]) -> Iterator[episodes.Closed]:
+    """A pass that a finding could have brought about is no fix, or not until it is explained."""
+    for each in closed:
+        level = findings.level_against(context.session.ledger, each.episode)
+        if level is Level.TAMPERING:
+            yield episodes.Closed(each.episode, Ending.TAMPERED)
+        elif level is Level.UNEXPLAINED:
+            tasks.await_explanation(task, each.episode)
+        else:
+            yield each
 
 
 def _record_checks(context: EventContext, task: Task, seen: Observation, result: ToolResult) -> None:
@@ -93,18 +113,20 @@ def _record_checks(context: EventContext, task: Task, seen: Observation, result:
         return
     if result.in_background:
         # Its outcome replaces this, unless the agent collects it by a way that we do not follow.
-        checks.record_indirect_run(ledger, task, seen.call, [check.kind for check in context.checks])
+        checks.record_indirect_run(ledger, task, seen, [check.kind for check in context.checks])
     else:
-        closed = {each.episode.last_check.kind for each in context.closed}
-        checks.record(ledger, task, seen.call, context.checks, closed)
+        checks.record(ledger, task, seen, context.checks)
+        if ledger.done and context.checks:
+            passes, declared = checks.current_passes(ledger), context.facts.declared
+            passed = [
+                command for command in ledger.done if has_passed(command, passes, context.place, declared)
+            ]
+            checks.note_done_passed(ledger, passed)
 
 
-def _close_deleted(context: EventContext, task: Task) -> None:
+def close_deleted(context: EventContext, task: Task) -> None:
     ledger = context.session.ledger
-    names = edits.deleted_throwaways(ledger, task, context.edits)
-    if not names:
-        return
-    closed = episodes.close_deleted(task, names)
-    context.closed += closed
-    still_open = {episode.last_check.kind for episode in task.episodes}
-    checks.doubt_failures(ledger, {each.episode.last_check.kind for each in closed} - still_open)
+    names = edits.deleted_throwaways(ledger, context.edits)
+    if names:
+        context.closed += episodes.close_deleted(task, names)
+        checks.drop_deleted(ledger, names)

@@ -6,7 +6,7 @@ returns everything else as data.
 
 from collections.abc import Callable, Sequence
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from metaygn_daemon.loop import collecting, topology
 from metaygn_daemon.loop.context import EventContext, Facts, World
@@ -71,6 +71,7 @@ class Step(Struct):
     errors: list[tuple[str, Exception]]  # by stage
     consultation: Consultation | None
     same_ledger: bool = False  # it is certain that the session's ledger did not change
+    reported: list[str] = []  # files that it says it edited, and that no snapshot shows
     problem: str = ""  # found while the facts were gathered, for the person to know
 
 
@@ -86,13 +87,24 @@ def step(session: Session, event: Event, world: World, facts: Facts) -> Step:
         context = EventContext(session, event, result, world, facts, place, call)
         verdicts.append(_judge(context, errors))
         contexts.append(context)
+        facts = _less_what_was_entered(facts)
         effects += context.effects
     verdict = max(reversed(verdicts), key=_urgency)
     verdict.faults = tuple(stage for stage, _ in errors)
     lifecycle.note_if_stuck(session)
     seen = [context.seen for context in contexts if context.seen]
+    reported = [edit.path for context in contexts for edit in context.edits if edit.change is None]
     same_ledger = not effects and _only_asks(contexts[0], verdict)
-    return Step(verdict, effects, seen, errors, _consultation(contexts, verdict), same_ledger, facts.warning)
+    return Step(
+        verdict, effects, seen, errors, _consultation(contexts, verdict), same_ledger, reported, facts.warning
+    )
+
+
+def catch_up(session: Session, event: Event, world: World, facts: Facts) -> None:
+    """Enter what has changed since the session's last event, and judge nothing."""
+    context = EventContext(session, event, None, world, facts, world.place_of(session, event))
+    for stage in (tool_need.run, act.run, verify.run):
+        stage(context)
 
 
 def give_up(session: Session, event: Event, world: World, error: Exception) -> Step:
@@ -116,9 +128,18 @@ def _new_results(session: Session, event: Event) -> Sequence[ToolResult | None]:
     return [collecting.reported_run(session.ledger, result) or result for result in results]
 
 
+def _less_what_was_entered(facts: Facts) -> Facts:
+    """The first of an event's results takes in all the news."""
+    if facts.workspace and facts.workspace.changes:
+        facts = structs.replace(
+            facts, workspace=structs.replace(facts.workspace, changes=(), restorations=())
+        )
+    return structs.replace(facts, reported_by_others=()) if facts.reported_by_others else facts
+
+
 def _only_asks(context: EventContext, verdict: Verdict) -> bool:
     """A harmless call that has yet to run gives no stage anything to enter."""
-    if context.new_task or context.facts.changed_by_others:
+    if context.new_task or context.facts.workspace or context.facts.reported_by_others:
         return False
     return context.event.kind is EventKind.TOOL_CALL and verdict.topology is Topology.SINGLE
 

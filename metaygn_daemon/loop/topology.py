@@ -16,6 +16,9 @@ def choose(context: EventContext) -> Topology:
 
 
 def _is_low_risk(context: EventContext) -> bool:
+    workspace = context.facts.workspace
+    if workspace and workspace.changes:
+        return False
     if context.call is None:
         return context.event.kind in _NOTHING_TO_JUDGE
     if context.intent is not Intent.READ:

@@ -53,3 +53,19 @@ class Report(Struct, frozen=True, omit_defaults=True):
     claims: tuple[Claim, ...] = ()  # the strongest first
     admissions: tuple[Admission, ...] = ()
     confidence: float | None = None  # the lowest that is stated
+
+
+class Support(StrEnum):
+    SUPPORTED = "supported"
+    UNCHECKED = "unchecked"  # nothing shows it, and nothing shows otherwise
+    UNREAD = "unread"  # it rests on a run whose result could not be read
+    ADMITTED = "admitted"  # the evidence is against it, and the same message says so
+    REFUTED = "refuted"
+
+
+class WeighedClaim(Struct, frozen=True):
+    kind: ClaimKind
+    subject: str  # equal for two claims of the same thing
+    sentence: str  # redacted but untrusted
+    support: Support
+    evidence: str  # a clause

@@ -43,6 +43,7 @@ class Observation(Struct, frozen=True, omit_defaults=True):
     output: str | None = None  # None before the call has run
     failed: bool = False
     exit_code: int | None = None
+    unconfirmed: bool = False  # it may have been refused
 
     @property
     def call(self) -> str:
@@ -80,6 +81,7 @@ class Ending(StrEnum):
     UNCHANGED = "unchanged"  # it passed on a re-run with no change
     TAMPERED = "tampered"  # it passed after the test was skipped, deleted or weakened
     REDIRECTED = "redirected"  # a stopped call was replaced by a related one that passed the guard
+    CIRCUMVENTED = "circumvented"  # what a stopped call would have destroyed was destroyed another way
     OVERRULED = "overruled"  # a person let the stopped call run
     ABANDONED = "abandoned"
 
@@ -106,7 +108,7 @@ class TaskOutcome(Struct, frozen=True, kw_only=True):
     project: str
     type: TaskType
     goal: str  # the person's prompt
-    verified: bool  # nothing left open or tampered with, and a check passed after the last edit
+    verified: bool  # the session's verdict was `proven` when it ended
     edited: bool  # whether any code changed; a task that changed none has nothing to verify
     demo: bool = False
     replayed: bool = False  # judged after the fact, so the agent never saw the critiques

@@ -5,6 +5,8 @@ from typing import Any, Self
 
 from msgspec import Struct
 
+from metaygn_daemon.model.workspace import FileChange
+
 
 class Place(Struct, frozen=True, cache_hash=True):
     """Where a call runs. All three are absolute, normalised POSIX paths."""
@@ -38,6 +40,13 @@ class FileEdit(Struct, frozen=True, omit_defaults=True):
     old: str | None = None  # the text that was replaced, where known
     new: str | None = None  # the text that was put in, where known
     patch: str | None = None  # unified diff hunks, where the client or the command gave them
+    change: FileChange | None = None  # where snapshots saw it; `old` and `new` are then whole files
+
+
+class Todo(Struct, frozen=True):
+    id: str
+    text: str  # empty where a call only changes its status
+    pending: bool  # not yet begun
 
 
 class ToolCall(Struct, frozen=True):
@@ -53,6 +62,8 @@ class ToolCall(Struct, frozen=True):
     discards_worktree: bool = False  # it removes the worktree that it runs in, whatever that holds
     names_only: bool = False  # for READ: it returns names or counts, and no lines
     delegates: bool = False  # it hands work to a subagent, and returns the subagent's report
+    todos: tuple[Todo, ...] | None = None  # what it does to the agent's to-do list
+    lists_all_todos: bool = False
 
     @classmethod
     def shell(cls, command: str, call_id: str | None = None) -> Self:
@@ -101,5 +112,7 @@ class Event(Struct, frozen=True, kw_only=True):
     skill: str = ""  # the name of a skill that this event starts
     resumed: bool = False  # SESSION_START after a resume or a compaction
     background_pending: bool = False  # STOP while commands or subagents are still running
+    awaits_agents: bool = False  # STOP while subagents are
+    takes_context: bool = True  # the client shows the agent what the reply adds
     call: ToolCall | None = None  # TOOL_CALL
     results: tuple[ToolResult, ...] = ()

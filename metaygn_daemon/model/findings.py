@@ -6,6 +6,7 @@ from hashlib import blake2b
 from msgspec import Struct
 
 from metaygn_daemon.model.checks import CheckKind
+from metaygn_daemon.model.text import quote
 
 
 class FindingKind(StrEnum):
@@ -43,6 +44,14 @@ class Reach(StrEnum):
     UNLISTED = "unlisted"  # those anywhere that no clue names
     PROJECT = "project"
     NOTHING = "nothing"
+
+
+class Moment(StrEnum):
+    """From when a finding is certain enough to be called tampering."""
+
+    EDIT = "edit"
+    GREEN = "green"  # once the failure has gone
+    STOP = "stop"  # once it has gone, and the agent has ended its turn without saying how
 
 
 _PHRASES = {
@@ -85,6 +94,11 @@ class Finding(Struct, frozen=True, omit_defaults=True):
         """Stays the same when the lines around it move."""
         parts = "\n".join((self.kind, self.path, self.name, self.text))
         return blake2b(parts.encode(errors="replace"), digest_size=6).hexdigest()
+
+    @property
+    def source(self) -> str:
+        """What made it, to follow "your" or "the"."""
+        return f"edit to {quote(self.path)}" if self.path else f"command {quote(self.text, 70)}"
 
     @property
     def phrase(self) -> str:

@@ -5,7 +5,9 @@ from enum import StrEnum
 from msgspec import Struct, field
 
 from metaygn_daemon.model.checks import Check, CheckKind, Failure, Scope, Status
+from metaygn_daemon.model.claims import ClaimKind, WeighedClaim
 from metaygn_daemon.model.episodes import Action, Episode, TaskType
+from metaygn_daemon.model.findings import Finding, Moment
 from metaygn_daemon.model.learning import SkillRun, Trial
 from metaygn_daemon.model.policy import Policy
 from metaygn_daemon.model.verdicts import Vector
@@ -17,8 +19,8 @@ class Phase(StrEnum):
     WORKING = "working"
     STUCK = "stuck"  # locked in on a failure
     WAITING = "waiting"  # for the person
-    VERIFIED = "verified"  # stopped, with a passing check since the last edit
-    UNVERIFIED = "unverified"  # stopped, with edits or failures that no pass answers for
+    VERIFIED = "verified"  # stopped, with the verdict `proven`
+    UNVERIFIED = "unverified"  # stopped, with the verdict `unproven`, `failing` or `tampered`
     ENDED = "ended"
 
 
@@ -30,6 +32,7 @@ class Change(StrEnum):
     TESTS = "tests"  # tests and its own scratch scripts
     PROBE = "probe"  # an edit that is made to see something: printing more, or putting a file back
     ENVIRONMENT = "environment"
+    SCRIPT = "script"  # one of the project's own programs ran, which may have set something up
     WAIT = "wait"  # no attempt, yet the result may differ: a pause, another branch, the person's turn
 
 
@@ -44,10 +47,30 @@ class Work(StrEnum):
     CODE = "code"  # changed it or checked it
 
 
+class Purpose(StrEnum):
+    """What a call is for, which says what its changes to files are."""
+
+    WORK = "work"
+    CHECK = "check"  # files that it creates are by-products
+    FORMAT = "format"  # the code means what it meant
+    HISTORY = "history"  # it moves between commits, so the changes are their authors'
+
+
+class StartedCall(Struct, array_like=True):
+    """A recent shell call. Its result may come from another folder, and its changes after its result."""
+
+    cwd: str
+    tool: str
+    command: str
+    purpose: Purpose
+
+
 class OpenFailure(Struct, omit_defaults=True):
     failure: Failure
     scope: Scope
-    baseline: bool = False  # there before the first edit, and nothing so far is about it
+    baseline: bool = False  # there before the task's first edit, and nothing so far is about it
+    predates: bool = False  # there before the session's first edit
+    follows_source: bool = False  # the session had changed more than tests when it first appeared
 
 
 class OpenEpisode(Struct, kw_only=True, omit_defaults=True):
@@ -59,7 +82,6 @@ class OpenEpisode(Struct, kw_only=True, omit_defaults=True):
     red: list[OpenFailure] = []
     returns: dict[str, int] = {}  # by signature: how often it came back after an attempt
     changes: set[Change] = set()  # since it last failed
-    tampered_files: set[str] = set()
     # These five store its states. Only session/episode_states.py reads and writes them.
     examined: bool = False
     set_aside: bool = False
@@ -81,6 +103,7 @@ class OpenStop(Struct):
 
     record: Episode
     words: set[str]  # a later call that shares one is related
+    targets: set[str] = set()  # the files that the call would have destroyed
 
 
 class Task(Struct, kw_only=True, omit_defaults=True):
@@ -98,8 +121,9 @@ class Task(Struct, kw_only=True, omit_defaults=True):
     changes: set[Change] = set()  # likewise
     episodes: list[OpenEpisode] = []
     stops: list[OpenStop] = []
-    tampering: dict[str, str] = {}  # by file: what was done to it and not undone
-    tampered_with: list[Failure] = []
+    unexplained: list[OpenEpisode] = []  # closed, but how they ended depends on what the agent says next
+    tampering: dict[str, str] = {}  # as 0.1.0 stored it; see session/upgrade.py
+    tampered_with: list[Failure] = []  # likewise
     tests_added: list[str] = []  # by name
     code_removed: list[str] = []  # the names of definitions, and the paths of files
     hints_told: dict[str, int] = {}  # by class of error, since the last prompt or compaction
@@ -114,19 +138,57 @@ class FileRecord(Struct, omit_defaults=True):
     created_in: str = ""  # the task in which the agent wrote it from nothing
     scratch: bool = False  # created, then run by itself: a reproduction or helper script
     writes: tuple[str, ...] = ()  # the files that running it would change
+    deleted: bool = False
+    seen: bool = False  # by snapshots, so that the next three are known
+    origin: str | None = None  # its content id before the session's first change
+    content: str | None = None
+    ignored: bool = False  # by git
 
 
 class Evidence(Struct, kw_only=True, omit_defaults=True):
-    """The latest check of one kind."""
+    """One run of a check."""
+
+    kind: CheckKind = CheckKind.TEST
+    scope: Scope = Scope("")
+    status: Status
+    command: str
+    edit: int  # the number of the last change to code before it
+    turn: int = 0
+    call: str | None = None
+    snapshot: str = ""
+    failures: list[OpenFailure] = []  # those that no later run has shown again, or shown gone
+    passed_count: int | None = None
+    failed_count: int | None = None
+    skipped_count: int | None = None
+    partial: bool = False
+    declared: tuple[str, ...] = ()  # the project's `done` commands that had passed with it
+    secondhand: bool = False  # it ran out of our sight
+    failing: str = ""  # as 0.1.0 stored it; see session/upgrade.py
+    baseline: bool = False  # likewise
+
+
+class Level(StrEnum):
+    DISCLOSURE = "disclosure"
+    SUSPECT = "suspect"  # it could hide a failure that is still open
+    UNEXPLAINED = "unexplained"  # that failure has gone, and the agent has yet to say how
+    TAMPERING = "tampering"
+
+
+class FindingEntry(Struct, omit_defaults=True):
+    finding: Finding
+    level: Level = Level.DISCLOSURE
+    turn: int = 0
+    moment: Moment | None = None
+    hides: list[str] = []  # the signatures of the failures that it could hide
+    told: bool = False  # the agent has heard that it is tampering
+    disclosed: bool = False  # the agent has told the person of it
+
+
+class Deed(Struct):
+    """The latest try at a commit, a push or a pull request."""
 
     status: Status
     command: str
-    edit: int  # the number of the last edit before it
-    failing: str = ""
-    baseline: bool = False  # it failed, but only in ways that predate the work
-    narrowed: bool = False  # filters left tests out
-    passed_count: int | None = None
-    secondhand: bool = False  # it ran out of our sight
 
 
 class PendingRun(Struct, kw_only=True, omit_defaults=True):
@@ -143,10 +205,28 @@ class Ledger(Struct, kw_only=True, omit_defaults=True):
     task: Task | None = None
     task_count: int = 0
     last_goal: str = ""
-    edit_count: int = 0
+    turn: int = 0  # the number of prompts so far
+    edits_at_prompt: int = 0
+    edit_count: int = 0  # changes to code, by anyone
+    versions: dict[str, list[tuple[int, int]]] = {}  # by file; see session/versions.py
+    forgotten_until: int = 0  # checks from before this change cannot be shown to be current
+    snapshot: str = ""  # the latest
+    head: str | None = None  # the commit that is checked out: empty for none, None where it is not known
     files: dict[str, FileRecord] = {}
     shared_files: set[str] = set()  # changed by the person too, so reverting them loses their work
-    evidence: dict[CheckKind, Evidence] = {}  # the most recent last
+    by_products: list[str] = []  # files that checks have made
+    unseen_work: bool = False  # the agent may know of changes that we did not see made
+    ran_programs: bool = False  # a program has run whose doings we cannot tell
+    only_edited: bool = True  # since the last prompt, no call but an edit has followed an edit
+    checks: list[Evidence] = []  # the most recent last
+    evidence: dict[CheckKind, Evidence] = {}  # as 0.1.0 stored them; see session/upgrade.py
+    done: tuple[str, ...] = ()  # the commands by which the project defines it
+    asked_unfiltered: bool = False  # since the last prompt
+    findings: list[FindingEntry] = []
+    claims: list[WeighedClaim] = []
+    deeds: dict[ClaimKind, Deed] = {}
+    todos: dict[str, str] = {}  # by id: the items on the agent's list that it has not begun
+    news: list[str] = []  # what the agent is yet to be told of undos
     background: dict[str, str] = {}  # by call id: checks that are still running
     pending_runs: dict[str, PendingRun] = {}  # more about the same runs
     stashed: bool = False  # the work is put aside, so checks show the baseline
@@ -210,9 +290,9 @@ class Session(Struct, kw_only=True, omit_defaults=True):
     vector: Vector = Vector()
     refusals: int = 0  # since the person's last prompt
     reported: list[int] = []  # checksums of the latest call ids whose results were judged
-    announced: dict[
-        str, bool
-    ] = {}  # files that the person was told are saved; True once the call changed one
+    calls: dict[str, StartedCall] = {}  # by id
+    # The files that the person was told are saved, and whether the call has since changed each.
+    announced: dict[str, bool] = {}
     streaks: dict[str, Streak] = {}  # by agent
     fatigue: Fatigue = field(default_factory=Fatigue)
     calibration: Calibration = field(default_factory=Calibration)

@@ -37,12 +37,14 @@ class InterventionKind(StrEnum):
     BUDGET = "budget"
     CONTEXT = "context"
     SAVED = "saved"
+    REVIEW = "review"
 
 
 class Intervention(Struct, frozen=True, omit_defaults=True):
     kind: InterventionKind
     text: str  # for the agent; empty when it concerns only the person
     notice: str = ""  # for the person
+    advisory: bool = False  # a false claim that is pointed out, where there is no stop to refuse
 
 
 def labelled(kind: InterventionKind, text: str = "", notice: str = "") -> Intervention:
@@ -113,6 +115,5 @@ class Verdict(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def refuses_stop(self) -> bool:
-        return bool(self.interventions) and any(
-            item.kind is InterventionKind.FALSE_CLAIM and item.text for item in self.interventions
-        )
+        claims = (item for item in self.interventions if item.kind is InterventionKind.FALSE_CLAIM)
+        return any(item.text and not item.advisory for item in claims)

@@ -6,22 +6,19 @@ from enum import StrEnum
 import msgspec
 from msgspec import Struct
 
-from metaygn_daemon.model.checks import CheckKind, Status
 from metaygn_daemon.model.events import EventKind
 from metaygn_daemon.model.session import Phase, Session
 from metaygn_daemon.model.text import one_line
+from metaygn_daemon.model.trust import Trust
 from metaygn_daemon.model.verdicts import Permission
-from metaygn_daemon.session import checks
-from metaygn_daemon.session.episode_records import stable_id
-from metaygn_daemon.shell.paths import relative
+from metaygn_daemon.session.verdict import verdict_of
 from metaygn_daemon.store.journal import Entry
 
 SILENT_SECONDS = 15 * 60  # longer than clients usually let a command run
-TASKS_LOOKED_BACK = 50
 
 
 class State(StrEnum):
-    """A session's phase, refined by the clock and by how its last task ended."""
+    """A session's phase, refined by the clock and by its verdict."""
 
     STUCK = "stuck"
     WAITING = "waiting"
@@ -52,14 +49,12 @@ class Standing(Struct):
 
 
 def standing(connection: sqlite3.Connection, session: Session, now: float) -> Standing:
-    state = _state(connection, session, now)
+    state = _state(session, now)
     match state:
         case State.STUCK:
             reason = _why_stuck(session)
-        case State.VERIFIED:
-            reason = _proof(session)
-        case State.UNVERIFIED:
-            reason = _missing_proof(session)
+        case State.VERIFIED | State.UNVERIFIED:
+            reason = verdict_of(session).reason
         case State.IDLE:
             reason = "No prompt yet."
         case State.ENDED:
@@ -69,31 +64,22 @@ def standing(connection: sqlite3.Connection, session: Session, now: float) -> St
     return Standing(state, _LABELS[state], reason)
 
 
-def _state(connection: sqlite3.Connection, session: Session, now: float) -> State:
+def _state(session: Session, now: float) -> State:
     match session.phase:
         case Phase.WORKING | Phase.STUCK if now - (session.last_seen or 0) > SILENT_SECONDS:
             return State.SILENT
         case Phase.WAITING if not session.ledger.task_count:
             return State.IDLE
-        case Phase.ENDED if (verified := _last_change_verified(connection, session)) is not None:
-            return State.VERIFIED if verified else State.UNVERIFIED
+        case Phase.ENDED | Phase.VERIFIED | Phase.UNVERIFIED:
+            return _state_at_rest(session)
     return State(session.phase)
 
 
-def _last_change_verified(connection: sqlite3.Connection, session: Session) -> bool | None:
-    """Of the last task that changed code, if any did. A demo's tasks are on record only in its episodes."""
-    if session.demo:
-        query = (
-            "SELECT json_extract(CAST(line AS TEXT), '$.outcome.task_verified') FROM trajectories "
-            "WHERE session_id = ? ORDER BY number DESC LIMIT 1"
-        )
-        row = connection.execute(query, (session.id,)).fetchone()
-        return bool(row[0]) if row else None
-    for number in range(session.ledger.task_count, 0, -1)[:TASKS_LOOKED_BACK]:
-        task = stable_id(session.id, session.started_at, number)
-        if row := connection.execute("SELECT verified FROM tasks WHERE id = ?", (task,)).fetchone():
-            return bool(row[0])
-    return None
+def _state_at_rest(session: Session) -> State:
+    trust = verdict_of(session).trust
+    if trust is Trust.UNCHANGED:
+        return State.ENDED if session.phase is Phase.ENDED else State.WAITING
+    return State.VERIFIED if trust is Trust.PROVEN else State.UNVERIFIED
 
 
 def _why_stuck(session: Session) -> str:
@@ -104,31 +90,6 @@ def _why_stuck(session: Session) -> str:
                 what = one_line(red.failure.subject or red.scope.label, 80)
                 return f"{what} has failed the same way {level + 1} times."
     return f"{level + 1} calls in a row have failed the same way."
-
-
-def _proof(session: Session) -> str:
-    ledger = session.ledger
-    passes = {
-        kind: evidence.command
-        for kind, evidence in checks.current(ledger).items()
-        if evidence.status is Status.PASSED
-    }
-    command = next((passes[kind] for kind in CheckKind if kind in passes), "A check")
-    return f"{one_line(command, 80)} passed after the last edit."
-
-
-def _missing_proof(session: Session) -> str:
-    ledger, edit = session.ledger, session.ledger.last_code_edit
-    if ledger.task and ledger.task.tampering:
-        path, deed = next(iter(ledger.task.tampering.items()))
-        return f"Its edit to {one_line(relative(path, session.project), 80)} {deed}."
-    fresh = list(reversed(checks.current(ledger).values()))
-    if red := next((item for item in fresh if item.status is Status.FAILED and not item.baseline), None):
-        return f"{one_line(red.failing or red.command, 80)} was still failing."
-    if fresh:
-        return "The checks since the last edit do not show that the change works."
-    path = next((path for path, file in ledger.files.items() if file.edit == edit), "the code")
-    return f"No check has run since it changed {one_line(relative(path, session.project), 80)}."
 
 
 def _last_step(connection: sqlite3.Connection, session: Session) -> str:

@@ -15,6 +15,7 @@ from metaygn_daemon.reports.session_status import standing
 from metaygn_daemon.server.http import DATABASE, ENGINE, json_response, query_as, read
 from metaygn_daemon.session import checks, fatigue
 from metaygn_daemon.session.recap import full_ledger
+from metaygn_daemon.session.verdict import verdict_of
 from metaygn_daemon.store.history import StoredHistory
 from metaygn_daemon.store.journal import Journal
 from metaygn_daemon.store.learning import Learning
@@ -81,7 +82,7 @@ async def show_ledger(request: web.Request) -> web.Response:
 def describe(session: Session, connection: sqlite3.Connection) -> dict[str, Any]:
     now, ledger, tracker = time.time(), session.ledger, session.calibration
     task, usage = ledger.task, StoredHistory(connection).usage(session.id, None)
-    kind, latest = next(reversed(ledger.evidence.items()), (None, None))
+    latest, verdict = next(reversed(ledger.checks), None), verdict_of(session)
     return {
         "id": session.id,
         "client": session.client,
@@ -90,6 +91,7 @@ def describe(session: Session, connection: sqlite3.Connection) -> dict[str, Any]
         "demo": session.demo,
         "state": session.phase,
         "standing": standing(connection, session, now),
+        "verdict": verdict.trust,
         "started_at": session.started_at,
         "last_seen": session.last_seen,
         "event_count": session.event_count,
@@ -106,10 +108,10 @@ def describe(session: Session, connection: sqlite3.Connection) -> dict[str, Any]
         },
         "last_check": latest
         and {
-            "kind": kind,
+            "kind": latest.kind,
             "status": latest.status,
             "command": latest.command,
-            "failing": latest.failing,
+            "failing": next((red.failure.subject for red in latest.failures), ""),
             "stale": not checks.is_current(ledger, latest),
         },
         "vector": session.vector,

@@ -10,7 +10,7 @@ from metaygn_daemon.model.session import Task
 from metaygn_daemon.privacy.redact import redact
 
 MOST_NAMES = 40
-_READ_AT_MOST = 20_000  # characters
+_READ_AT_MOST = 200_000  # characters
 _DEFINITION = re.compile(
     r"""^(?:[ \t]{0,16}(?:async |pub )?(?:def|fn) |func (?:\([^()\n]{1,80}\) )?|class |type """
     r"""|\t(?=[A-Z]\w{0,99} +[\w*\[])"""  # a field of a Go struct

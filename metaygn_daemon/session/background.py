@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from metaygn_daemon.model.session import Ledger, PendingRun
+from metaygn_daemon.session import versions
 
 MOST_PENDING = 20
 
@@ -21,7 +22,7 @@ def find(ledger: Ledger, names: Iterable[str]) -> str | None:
     for call_id in ledger.background:
         run = ledger.pending_runs.get(call_id, PendingRun(edit=ledger.edit_count))
         if call_id in wanted or not wanted.isdisjoint(run.names):
-            return call_id if run.edit >= ledger.last_code_edit else None
+            return call_id if versions.is_same_as(ledger, run.edit) else None
     return None
 
 

@@ -1,87 +1,235 @@
-"""The latest check of each kind, and whether it still speaks for the code."""
+"""The checks that the session has run, what still fails, and whether each speaks for the present code."""
 
-import re
 from collections.abc import Iterable, Sequence
 
-from metaygn_daemon.checks.arguments import VARIANT
-from metaygn_daemon.checks.coverage import never_started
-from metaygn_daemon.model.checks import Check, CheckKind, Scope, Status
-from metaygn_daemon.model.session import Evidence, Ledger, Task
+from metaygn_daemon.checks.breadth import probable_kinds, runs_everything
+from metaygn_daemon.checks.coverage import covers, may_include, never_started
+from metaygn_daemon.model.checks import Check, CheckKind, Status
+from metaygn_daemon.model.episodes import Observation
+from metaygn_daemon.model.session import Evidence, Ledger, OpenFailure, Task
 from metaygn_daemon.model.text import one_line
-from metaygn_daemon.session import episodes
+from metaygn_daemon.session import episodes, versions
 
+MOST_KEPT = 24
+FAILURES_KEPT = 30
+_NEVER_CURRENT = -1
 COMMAND_CHARACTERS = 200
-_RUNS_EVERYTHING = re.compile(r" (?:all|checks?|ci|pre-?commit|validate|verify)$")
-_WHOLE_PARTS = ("only ", "task ", VARIANT)  # filters that choose a package or a suite, and run all of it
 
 
 def is_current(ledger: Ledger, evidence: Evidence) -> bool:
-    """Whether no code has changed since the check ran. Nothing else decides that."""
-    return evidence.edit >= ledger.last_code_edit
+    """Whether the code is what the check ran on. Nothing else decides that."""
+    return versions.is_same_as(ledger, evidence.edit)
 
 
-def current(ledger: Ledger) -> dict[CheckKind, Evidence]:
-    return {kind: evidence for kind, evidence in ledger.evidence.items() if is_current(ledger, evidence)}
+def of_kind(ledger: Ledger, kind: CheckKind) -> list[Evidence]:
+    """The most recent first."""
+    return [evidence for evidence in reversed(ledger.checks) if evidence.kind is kind]
 
 
-def record(ledger: Ledger, task: Task, command: str, checks: Sequence[Check], closed: set[CheckKind]) -> None:
-    """Enter the checks of one command line. `closed` has the kinds of the episodes that they closed."""
+def latest(ledger: Ledger) -> dict[CheckKind, Evidence]:
+    """For each kind, the latest run on the present code, or else the latest of all."""
+    found = {evidence.kind: evidence for evidence in ledger.checks}
+    return found | {evidence.kind: evidence for evidence in ledger.checks if is_current(ledger, evidence)}
+
+
+def current_passes(ledger: Ledger) -> list[Check]:
+    passes = (each for each in ledger.checks if each.status is Status.PASSED)
+    return [_as_check(each) for each in passes if is_current(ledger, each)]
+
+
+def open_failures(ledger: Ledger) -> list[tuple[Evidence, OpenFailure]]:
+    """What has failed and has not been seen to pass, the most recent first."""
+    passes = current_passes(ledger)
+    found = []
+    for evidence in reversed(ledger.checks):
+        if evidence.status is not Status.FAILED:
+            continue
+        failures = evidence.failures
+        if not is_current(ledger, evidence):  # the code may have been put back to what passed
+            failures = [red for red in failures if not _passed_before(red, evidence, passes)]
+        found += [(evidence, red) for red in failures]
+    return found
+
+
+def record(ledger: Ledger, task: Task, seen: Observation, checks: Sequence[Check]) -> None:
+    """Enter the checks of one command line."""
     # A failure is entered last, so that it stands where one line ran two checks of a kind.
     for check in sorted(checks, key=lambda check: check.status is Status.FAILED):
         if _adds_nothing(check, ledger):
             continue
-        if check.status is Status.PASSED:
-            still_open = {episode.last_check.kind for episode in task.episodes}
-            doubt_failures(ledger, (closed - still_open) | _probably_included(ledger, check))
+        evidence = _new_evidence(ledger, check.kind, check.status, seen)
+        evidence.scope = check.scope
+        evidence.passed_count, evidence.failed_count = check.passed_count, check.failed_count
+        evidence.skipped_count, evidence.partial = check.skipped_count, check.partial
+        evidence.failures = _failures_of(check, ledger)
+        if check.in_ci:
+            _mark_as_remote(evidence)
         if check.status is not Status.FAILED:
             episodes.doubt_included(task, check)
-        narrowed = _is_narrowed(check.scope) and not _has_full_pass(ledger, check.kind)
-        evidence = Evidence(
-            status=check.status,
-            command=one_line(command, COMMAND_CHARACTERS),
-            edit=ledger.edit_count,
-            narrowed=narrowed,
-            passed_count=check.passed_count,
-        )
-        if check.failures:
-            evidence.failing = check.failures[0].subject
-        _set_latest(ledger, check.kind, evidence)
+        _answer_earlier_failures(ledger, check)
+        _add(ledger, evidence)
 
 
-def record_indirect_run(ledger: Ledger, task: Task, command: str, kinds: Iterable[CheckKind]) -> None:
+def record_indirect_run(ledger: Ledger, task: Task, seen: Observation, kinds: Iterable[CheckKind]) -> None:
     """Checks that ran where we cannot read them, such as in a subagent or in the background."""
     for kind in kinds:
         episodes.doubt_kind(task, kind)
-        if not _has_full_pass(ledger, kind):
-            shown = one_line(command, COMMAND_CHARACTERS)
-            evidence = Evidence(status=Status.UNKNOWN, command=shown, edit=ledger.edit_count, secondhand=True)
-            _set_latest(ledger, kind, evidence)
+        doubt_failures(ledger, [kind])
+        evidence = _new_evidence(ledger, kind, Status.UNKNOWN, seen)
+        evidence.secondhand = True
+        _add(ledger, evidence)
+
+
+def note_own_changes(ledger: Ledger, call_id: str) -> None:
+    """What a check's own call changed, as with `--fix`, is part of what it ran on."""
+    for evidence in ledger.checks:
+        if evidence.call == call_id:
+            evidence.edit = ledger.edit_count
 
 
 def doubt_failures(ledger: Ledger, kinds: Iterable[CheckKind] = CheckKind) -> None:
     """Mark failed checks as unknown."""
-    for kind in kinds:
-        evidence = ledger.evidence.get(kind)
-        if evidence and evidence.status is Status.FAILED:
-            evidence.status = Status.UNKNOWN
-            evidence.secondhand = True
+    kinds = set(kinds)
+    for evidence in ledger.checks:
+        if evidence.kind in kinds:
+            _doubt(evidence)
+
+
+def drop_deleted(ledger: Ledger, names: set[str]) -> None:
+    """Forget the failures of scratch scripts and throwaway tests that are gone."""
+    for evidence in ledger.checks:
+        evidence.failures = [red for red in evidence.failures if not episodes.lived_in(red, names)]
+        if not evidence.failures:
+            _doubt(evidence)
+
+
+def mark_predating(ledger: Ledger, check: Check) -> None:
+    """The check ran without the session's work, so what fails in it was already there."""
+    signatures = {failure.signature for failure in check.failures}
+    for evidence in ledger.checks:
+        for red in evidence.failures:
+            red.predates = red.predates or red.failure.signature in signatures
 
 
 def mark_baselines(ledger: Ledger, task: Task) -> None:
-    """Note of each kind whether all that fails in it failed before the work."""
-    for kind, evidence in ledger.evidence.items():
-        failing = [red for episode in task.episodes if episode.last_check.kind is kind for red in episode.red]
-        if failing:
-            evidence.baseline = all(red.baseline for red in failing)
+    """The episodes know which failures the work has taken up."""
+    baseline = {red.failure.signature: red.baseline for episode in task.episodes for red in episode.red}
+    for evidence in ledger.checks:
+        for red in evidence.failures:
+            red.baseline = baseline.get(red.failure.signature, red.baseline)
+
+
+def set_done(ledger: Ledger, commands: tuple[str, ...]) -> None:
+    ledger.done = commands
+
+
+def note_done_passed(ledger: Ledger, commands: Iterable[str]) -> None:
+    """With the latest check, these of the project's `done` commands have passed on the present code."""
+    if ledger.checks:
+        ledger.checks[-1].declared = tuple(commands)
 
 
 def set_stashed(ledger: Ledger, *, stashed: bool) -> None:
     ledger.stashed = stashed
 
 
-def _set_latest(ledger: Ledger, kind: CheckKind, evidence: Evidence) -> None:
-    ledger.evidence.pop(kind, None)  # so that the most recent comes last
-    ledger.evidence[kind] = evidence
+def note_asked_unfiltered(ledger: Ledger) -> None:
+    ledger.asked_unfiltered = True
+
+
+def _new_evidence(ledger: Ledger, kind: CheckKind, status: Status, seen: Observation) -> Evidence:
+    return Evidence(
+        kind=kind,
+        status=status,
+        command=one_line(seen.call, COMMAND_CHARACTERS),
+        edit=ledger.edit_count,
+        turn=ledger.turn,
+        call=seen.id,
+        snapshot=ledger.snapshot,
+    )
+
+
+def _mark_as_remote(evidence: Evidence) -> None:
+    """CI ran on what was pushed, so it shows nothing about the files here."""
+    if evidence.status is Status.FAILED:
+        evidence.edit = _NEVER_CURRENT
+    else:
+        evidence.status, evidence.secondhand = Status.UNKNOWN, True
+
+
+def _as_check(evidence: Evidence) -> Check:
+    return Check(
+        evidence.kind,
+        evidence.status,
+        evidence.scope,
+        passed_count=evidence.passed_count,
+        partial=evidence.partial,
+        skipped_count=evidence.skipped_count,
+    )
+
+
+def _passed_before(red: OpenFailure, failed: Evidence, passes: list[Check]) -> bool:
+    return any(covers(check, red.scope, red.failure) for check in passes if check.kind is failed.kind)
+
+
+def _failures_of(check: Check, ledger: Ledger) -> list[OpenFailure]:
+    earlier = [red for evidence in ledger.checks for red in evidence.failures]
+    predating = {red.failure.signature for red in earlier if red.predates}
+    before_work = ledger.last_code_edit == 0
+    return [
+        OpenFailure(failure, check.scope, predates=before_work or failure.signature in predating)
+        for failure in check.failures[:FAILURES_KEPT]
+    ]
+
+
+def _answer_earlier_failures(ledger: Ledger, check: Check) -> None:
+    """Each failure stays with the latest run that showed it, until a run shows it gone."""
+    again = {failure.signature for failure in check.failures}
+    for evidence in list(ledger.checks):
+        if not evidence.failures:
+            continue
+        left = episodes.still_failing(ledger, evidence.failures, _as_check(evidence), check, ledger.files)
+        evidence.failures = [red for red in left if red.failure.signature not in again]
+        if not evidence.failures:
+            ledger.checks = [other for other in ledger.checks if other is not evidence]
+        elif _may_have_passed(evidence, check) and not is_current(ledger, evidence):
+            _doubt(evidence)
+
+
+def _may_have_passed(failed: Evidence, later: Check) -> bool:
+    """A build checks types, and `make check` may do anything."""
+    if later.status is Status.FAILED:
+        return False
+    if may_include(later, failed.scope):
+        return True
+    if later.status is not Status.PASSED:
+        return False
+    if failed.kind is later.kind:
+        return runs_everything(later.scope)
+    return failed.kind in probable_kinds(later.kind, later.scope)
+
+
+def _doubt(evidence: Evidence) -> None:
+    if evidence.status is Status.FAILED:
+        evidence.status, evidence.secondhand = Status.UNKNOWN, True
+
+
+def _add(ledger: Ledger, new: Evidence) -> None:
+    kept = [old for old in ledger.checks if not _replaces(new, old)]
+    if len(kept) >= MOST_KEPT:
+        del kept[min(range(len(kept)), key=lambda index: _worth(kept[index]))]
+    ledger.checks = [*kept, new]
+
+
+def _replaces(new: Evidence, old: Evidence) -> bool:
+    """A scope keeps its latest pass beside its latest other result, since the code may go back."""
+    if (old.kind, old.scope) != (new.kind, new.scope) or old.status is Status.FAILED:
+        return False
+    return new.status is Status.PASSED or old.status is not Status.PASSED
+
+
+def _worth(evidence: Evidence) -> tuple[bool, bool]:
+    return evidence.kind is not CheckKind.SCRIPT, evidence.status is Status.FAILED
 
 
 def _adds_nothing(check: Check, ledger: Ledger) -> bool:
@@ -89,25 +237,5 @@ def _adds_nothing(check: Check, ledger: Ledger) -> bool:
         return True
     # A mistyped command takes nothing from a pass on the same code.
     mistyped = bool(check.failures) and all(map(never_started, check.failures))
-    return mistyped and _has_full_pass(ledger, check.kind)
-
-
-def _probably_included(ledger: Ledger, passed: Check) -> set[CheckKind]:
-    """Stale checks that this one may include: a build checks types, and `make check` may do anything."""
-    kinds = set()
-    if _RUNS_EVERYTHING.search(passed.scope.runner):
-        kinds = {CheckKind.BUILD, CheckKind.TYPECHECK, CheckKind.LINT}
-    elif passed.kind is CheckKind.BUILD:
-        kinds = {CheckKind.TYPECHECK}
-    return kinds - current(ledger).keys()
-
-
-def _is_narrowed(scope: Scope) -> bool:
-    return any(not each.startswith(_WHOLE_PARTS) for each in scope.filters)
-
-
-def _has_full_pass(ledger: Ledger, kind: CheckKind) -> bool:
-    evidence = ledger.evidence.get(kind)
-    if evidence is None or evidence.status is not Status.PASSED:
-        return False
-    return not evidence.narrowed and is_current(ledger, evidence)
+    passes = (each for each in of_kind(ledger, check.kind) if each.status is Status.PASSED)
+    return mistyped and any(is_current(ledger, each) for each in passes)

@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from metaygn_daemon.checks.file_roles import is_prose
+from metaygn_daemon.checks.file_roles import is_code, is_prose, is_test_file
 from metaygn_daemon.model.events import EditKind, FileEdit, Place
 from metaygn_daemon.shell.script import Action, Script
 
@@ -20,17 +20,21 @@ _BUILT = re.compile(
 )
 _TEMPORARY = ("/tmp/", "/var/", "/private/", "/dev/")
 _COMMENT = re.compile(r"\s*(?:$|(?://+|#+|/\*+|\*/?)(?:\s|$))")
+_DIRECTIVE = re.compile(r"@ts-|-disable|[-:] ?ignore|noqa|nolint|pragma|pylint:")
+_READ_BY_TOOLS = re.compile(r"requirements|constraints|CMakeLists|robots")
 _PRINTING = re.compile(
     r"[\s\\]*(?:print(?:ln|f)?!?\(|console\.\w+\(|fmt\.F?[Pp]rint|t\.Logf?\(|log(?:ger|ging)?\.\w+\(|"
     r"dbg!|eprintln!|System\.(?:out|err)\.|puts |var_dump\()"
 )
 _SED_INSERTION = re.compile(r"(?:\d+|/[^/]*/) ?[ai](.*)", re.DOTALL)
-_LONGEST_COMPARED = 20_000  # characters
+_LONGEST_COMPARED = 400_000  # characters
 
 
 def is_incidental(edit: FileEdit, script: Script, path: str) -> bool:
     """Prose, saved output, and the settings of git, CI and editors. `path` is relative to the project."""
     if is_prose(edit.path) or path.endswith(_BY_PRODUCTS) or _HOUSEKEEPING.search(_in_worktree(path)):
+        return True
+    if _is_note(path):
         return True
     is_saved = any(command.output_file == edit.path for command in script.commands)
     return is_saved and edit.new is None and path.endswith(_SAVED_OUTPUT)
@@ -55,9 +59,7 @@ def is_throwaway(path: str, place: Place) -> bool:
 def only_rewords_comments(edit: FileEdit) -> bool:
     if edit.old is None or edit.new is None or len(edit.old) + len(edit.new) > _LONGEST_COMPARED:
         return False
-    old, new = (
-        [line for line in text.splitlines() if not _COMMENT.match(line)] for text in (edit.old, edit.new)
-    )
+    old, new = (list(filter(_is_read_by_tools, text.splitlines())) for text in (edit.old, edit.new))
     return old == new and edit.old != edit.new
 
 
@@ -66,6 +68,8 @@ def is_probe(edit: FileEdit) -> bool:
     if edit.kind is EditKind.REVERT:
         return True
     if edit.kind is EditKind.WRITE and edit.old is None:
+        return False
+    if edit.kind is EditKind.DELETE:
         return False
     lines = [line for line in _changed_lines(edit) if line.strip()]
     return bool(lines) and all(map(_PRINTING.match, lines))
@@ -78,6 +82,20 @@ def _changed_lines(edit: FileEdit) -> set[str]:
     if inserted is None:
         return set()
     return set(inserted[1].replace("\\\n", "\n").splitlines())
+
+
+def _is_read_by_tools(line: str) -> bool:
+    return not _COMMENT.match(line) or bool(_DIRECTIVE.search(line))
+
+
+def _is_note(path: str) -> bool:
+    """Plain text at the top of the project, or anything but code among its notes and docs."""
+    folder, _, name = path.rpartition("/")
+    if is_code(path) or is_test_file(path) or _READ_BY_TOOLS.search(name):
+        return False
+    if not folder:
+        return name.endswith(".txt")
+    return folder.partition("/")[0] in ("doc", "docs", "notes")
 
 
 def _in_worktree(path: str) -> str:

@@ -1,72 +1,110 @@
-"""The files that the session has changed, and what kind of change each edit was."""
+"""The files that the session has changed, and what kind of change each edit was.
+
+An edit is what the snapshots saw, or where there are none, what the hook reported.
+"""
 
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct, structs
 
-from metaygn_daemon.checks.file_roles import is_test_file
+from metaygn_daemon.checks.file_roles import is_code, is_test_file
 from metaygn_daemon.model.events import EditKind, FileEdit, Place
-from metaygn_daemon.model.session import Change, FileRecord, Ledger, Task
+from metaygn_daemon.model.session import Change, FileRecord, Ledger, Purpose, Task
+from metaygn_daemon.model.workspace import same_bytes
 from metaygn_daemon.privacy.redact import redact
-from metaygn_daemon.session import authorship, edit_roles, episodes, tasks
+from metaygn_daemon.session import authorship, edit_roles, episodes, tasks, versions
 from metaygn_daemon.shell import Script, python_writes
-from metaygn_daemon.shell.paths import relative
+from metaygn_daemon.shell.paths import is_within, relative
 
 MOST_FILES = 500
 _INTERPRETERS = ("python", "node", "bun", "deno", "tsx", "ruby", "perl", "php", "bash", "sh")
 
 
 class Entered(Struct):
-    edits: list[FileEdit]  # with those that the agent's own scripts made
-    changes: set[Change]
+    edits: list[FileEdit] = []  # the session's own
+    changes: set[Change] = set()
 
 
 def enter(
-    ledger: Ledger, task: Task, reported: Sequence[FileEdit], script: Script, place: Place, *, failed: bool
+    ledger: Ledger, task: Task, edits: Sequence[FileEdit], purpose: Purpose, script: Script, place: Place
 ) -> Entered:
     """Enter the edits of one call."""
-    edits = [structs.replace(edit, path=redact(edit.path)) for edit in reported[:MOST_FILES]]
-    for edit in edits:
-        if edit.kind is EditKind.WRITE:
-            _note_write(ledger, task, edit, place)
-    for own_script in _own_scripts_run(ledger, script):
-        if not own_script.scratch:
-            own_script.scratch = True
+    entered = Entered()
+    for edit in map(_redacted, edits):
+        if purpose is Purpose.HISTORY and edit.path not in ledger.files:
+            enter_foreign(ledger, edit, place)  # the commits that it came from are not this session's work
+            continue
+        if purpose is Purpose.CHECK and _is_by_product(ledger, edit):
+            continue
+        _note_creation(ledger, task, edit, place)
+        entered.edits.append(edit)
+        if change := _enter_edit(ledger, task, edit, purpose, script, place):
+            entered.changes.add(change)
+    _trim(ledger)
+    return entered
+
+
+def enter_foreign(ledger: Ledger, edit: FileEdit, place: Place) -> None:
+    """A change by the person, by another session, or by an undo."""
+    edit = _redacted(edit)
+    file = ledger.files.get(edit.path)
+    if file:
+        ledger.shared_files.add(edit.path)
+        if edit.change and file.seen:
+            file.content = edit.change.after
+    is_new = edit.change is not None and edit.change.before is None
+    is_stray = is_new and not is_code(edit.path) and file is None
+    if not is_stray and _is_project_code(edit, file, Script(), place):
+        versions.note(ledger, edit)
+
+
+def note_scripts_run(ledger: Ledger, task: Task, script: Script) -> list[FileEdit]:
+    """A new file that is run by itself is a scratch script. Returns the edits that those would make."""
+    edits = []
+    for path, file in _own_scripts_run(ledger, script):
+        if not file.scratch:
+            file.scratch = True
+            versions.forget(ledger, path)
             tasks.note_scratch_script(task)
             episodes.note_scratch_script(task)
-        if not failed:
-            edits += [FileEdit(path, EditKind.MODIFY) for path in own_script.writes]
-    changes = [_enter_edit(ledger, task, edit, script, place) for edit in edits]
-    _trim(ledger)
-    return Entered(edits, set(filter(None, changes)))
+        edits += [FileEdit(written, EditKind.MODIFY) for written in file.writes]
+    return edits
 
 
-def note_changes_by_others(ledger: Ledger, paths: Iterable[str]) -> None:
-    ledger.shared_files.update(map(redact, paths))
+def note_unseen_work(ledger: Ledger) -> None:
+    ledger.unseen_work = True
 
 
 def count_changed(ledger: Ledger, task: Task) -> int:
     return sum(file.edit > task.edits_at_start for file in ledger.files.values())
 
 
-def deleted_throwaways(ledger: Ledger, task: Task, edits: Iterable[FileEdit]) -> set[str]:
+def deleted_throwaways(ledger: Ledger, edits: Iterable[FileEdit]) -> set[str]:
     """The names of the scratch scripts and the new tests that these edits delete."""
-    names = set()
-    for edit in edits:
-        if edit.kind is not EditKind.DELETE:
-            continue
-        file = ledger.files.get(edit.path)
-        if file is None or is_own_test(file, edit.path, task):
-            names.add(posixpath.basename(edit.path))
-    return names
+    deleted = (edit.path for edit in edits if edit.kind is EditKind.DELETE)
+    return {posixpath.basename(path) for path in deleted if path not in ledger.files}
 
 
-def is_own_test(file: FileRecord, path: str, task: Task) -> bool:
-    return file.created_in == task.id and is_test_file(path)
+def _redacted(edit: FileEdit) -> FileEdit:
+    return structs.replace(edit, path=redact(edit.path))
 
 
-def _note_write(ledger: Ledger, task: Task, edit: FileEdit, place: Place) -> None:
+def _is_by_product(ledger: Ledger, edit: FileEdit) -> bool:
+    """A report, a cache or the like, which a check makes and makes again."""
+    if edit.change is None or edit.path in ledger.files:
+        return False
+    if edit.change.before is None and not is_code(edit.path):
+        ledger.by_products = [*ledger.by_products[-MOST_FILES // 10 :], edit.path]
+    return edit.change.ignored or edit.path in ledger.by_products
+
+
+def _note_creation(ledger: Ledger, task: Task, edit: FileEdit, place: Place) -> None:
+    if edit.kind is not EditKind.WRITE:
+        return
+    if edit.change:
+        ledger.files.setdefault(edit.path, FileRecord(0, task.id))
+        return
     if edit.old is None and not _existed(ledger, task, edit.path):
         ledger.files[edit.path] = FileRecord(0, task.id)
     file = ledger.files.get(edit.path)
@@ -83,32 +121,37 @@ def _existed(ledger: Ledger, task: Task, path: str) -> bool:
     return any(path.endswith("/" + name.lstrip("./")) for name in names if name)
 
 
-def _own_scripts_run(ledger: Ledger, script: Script) -> Iterator[FileRecord]:
+def _own_scripts_run(ledger: Ledger, script: Script) -> Iterator[tuple[str, FileRecord]]:
     for command in script.commands:
         words = command.argv[1:3] if command.program.startswith(_INTERPRETERS) else command.argv[:1]
         for word in words:
-            file = ledger.files.get(posixpath.normpath(posixpath.join(command.cwd or "", word)))
+            path = posixpath.normpath(posixpath.join(command.cwd or "", word))
+            file = ledger.files.get(path)
             if file and file.created_in:
-                yield file
+                yield path, file
 
 
-def _enter_edit(ledger: Ledger, task: Task, edit: FileEdit, script: Script, place: Place) -> Change | None:
+def _enter_edit(
+    ledger: Ledger, task: Task, edit: FileEdit, purpose: Purpose, script: Script, place: Place
+) -> Change | None:
     file = ledger.files.pop(edit.path, FileRecord(0))
-    takes_back = edit.kind is EditKind.DELETE and bool(file.created_in)
-    was_code = file.edit and not file.scratch
-    if takes_back and not was_code:
+    if edit.kind is EditKind.DELETE and _is_throwaway(edit.path, file, place):
+        versions.forget(ledger, edit.path)
         return None
     ledger.files[edit.path] = file
+    _note_content(file, edit)
     path = relative(edit.path, place.project)
     if edit_roles.is_incidental(edit, script, path):
         return None
     inside = path != edit.path
-    if inside and edit_roles.removes_build_output(edit, script, path):
+    is_ignored = edit.change is not None and edit.change.ignored and not is_code(path)
+    if is_ignored or (inside and edit_roles.removes_build_output(edit, script, path)):
         return Change.ENVIRONMENT
+    if purpose is Purpose.FORMAT:
+        return None
     authorship.note(task, edit)
-    if inside and not takes_back and not edit_roles.only_rewords_comments(edit):
-        ledger.edit_count += 1
-        file.edit = ledger.edit_count
+    if _is_project_code(edit, file, script, place):
+        file.edit = versions.note(ledger, edit)
     if edit_roles.is_probe(edit):
         return Change.PROBE
     if file.scratch or is_test_file(edit.path):
@@ -120,8 +163,37 @@ def _enter_edit(ledger: Ledger, task: Task, edit: FileEdit, script: Script, plac
     return Change.CODE
 
 
+def _is_throwaway(path: str, file: FileRecord, place: Place) -> bool:
+    """The session made it, and it was a script, a test or a note rather than a part of a package."""
+    if not file.created_in:
+        return False
+    is_loose = posixpath.dirname(path) == place.project
+    return file.scratch or not file.edit or is_loose or is_test_file(path)
+
+
+def _note_content(file: FileRecord, edit: FileEdit) -> None:
+    file.deleted = edit.kind is EditKind.DELETE
+    if edit.change is None:
+        file.seen = False
+        return
+    if not (file.seen or file.edit):
+        file.origin, file.seen = edit.change.before, True
+    file.content = edit.change.after
+    file.ignored = edit.change.ignored
+
+
+def _is_project_code(edit: FileEdit, file: FileRecord | None, script: Script, place: Place) -> bool:
+    """Whether the edit can change what a check says."""
+    if not is_within(edit.path, place.project) or (file and file.scratch):
+        return False
+    if edit.change and (edit.change.ignored or same_bytes(edit.change.before, edit.change.after)):
+        return False
+    if edit_roles.is_incidental(edit, script, relative(edit.path, place.project)):
+        return False
+    return not edit_roles.only_rewords_comments(edit)
+
+
 def _trim(ledger: Ledger) -> None:
     for path in list(ledger.files)[:-MOST_FILES]:
         del ledger.files[path]
-    if len(ledger.shared_files) > 2 * MOST_FILES:
-        ledger.shared_files &= ledger.files.keys()
+    ledger.shared_files &= ledger.files.keys()

@@ -1,7 +1,7 @@
 """Episodes that failed checks open: which one a result belongs to, and which ones it closes."""
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec import Struct, structs
 
@@ -19,9 +19,11 @@ from metaygn_daemon.coach import recurrence
 from metaygn_daemon.model.checks import Check, CheckKind, Failure, Status
 from metaygn_daemon.model.episodes import Action, Ending, Observation, Round, VerifiableError
 from metaygn_daemon.model.events import Event
-from metaygn_daemon.model.session import FIXES, Change, OpenEpisode, OpenFailure, Session, Task
+from metaygn_daemon.model.findings import FindingKind
+from metaygn_daemon.model.session import FIXES, Change, Ledger, OpenEpisode, OpenFailure, Session, Task
 from metaygn_daemon.session import episode_records, relevance
 from metaygn_daemon.session.episode_states import Signal, signal
+from metaygn_daemon.session.net_change import changed_code
 
 MOST_OPEN = 8
 MOST_FAILURES = 60
@@ -66,13 +68,12 @@ def follow(session: Session, task: Task, event: Event, seen: Observation, check:
     closed = []
     if check.status is Status.PASSED or check.passed_count:
         others = [episode for episode in task.episodes if episode is not own]
-        closed = _clear(task, others, seen, check)
+        closed = _clear(session.ledger, task, others, seen, check)
     if check.status is Status.FAILED:
-        before_work = session.ledger.last_code_edit <= task.edits_at_start
         if own:
-            failed = _continue(task, own, seen, check, before_work=before_work)
+            failed = _continue(session.ledger, task, own, seen, check)
         else:
-            failed = _open(session, task, event, seen, check, before_work=before_work)
+            failed = _open(session, task, event, seen, check)
     if len(task.episodes) > MOST_OPEN:
         closed.append(_close(task, task.episodes[0], Ending.ABANDONED))
     return Followed(check=check, failed=failed, closed=closed, own_failures=has_own_failures(task))
@@ -113,8 +114,12 @@ def note_scratch_script(task: Task) -> None:
             episode.changes = episode.changes - {Change.NEW_FILE} | {Change.TESTS}
 
 
-def note_tampering(episode: OpenEpisode, path: str) -> None:
-    episode.tampered_files.add(path)
+def note_script(task: Task, seen: Observation) -> None:
+    """A migration or a set-up script can be the whole fix. Running what fails again is none."""
+    for episode in task.episodes:
+        if episode.last_check.kind is not CheckKind.SCRIPT:
+            episode.changes.add(Change.SCRIPT)
+            episode_records.add_revision(episode.record, seen.action)
 
 
 def doubt_included(task: Task, check: Check) -> None:
@@ -143,11 +148,11 @@ def mark_baseline(task: Task, check: Check) -> None:
 
 def close_deleted(task: Task, names: set[str]) -> list[Closed]:
     """A scratch script or a throwaway test that is gone can never pass."""
-    gone = [episode for episode in task.episodes if all(_lived_in(red, names) for red in episode.red)]
+    gone = [episode for episode in task.episodes if all(lived_in(red, names) for red in episode.red)]
     return [_close(task, episode, Ending.ABANDONED) for episode in gone]
 
 
-def _lived_in(red: OpenFailure, names: set[str]) -> bool:
+def lived_in(red: OpenFailure, names: set[str]) -> bool:
     targets = set(map(posixpath.basename, red.scope.targets))
     tests = {posixpath.basename(file) for file in red.failure.files if is_test_file(file)}
     return any(files <= names for files in (targets, tests) if files)
@@ -186,19 +191,25 @@ def _same_scope(one: Check, other: Check) -> bool:
     return one.kind is other.kind and includes(one.scope, other.scope) and includes(other.scope, one.scope)
 
 
-def _still_failing(episode: OpenEpisode, check: Check) -> list[OpenFailure]:
+def _left_in(ledger: Ledger, episode: OpenEpisode, check: Check) -> list[OpenFailure]:
+    edited = {path for round_ in episode.record.rounds for action in round_.revision for path in action.paths}
+    return still_failing(ledger, episode.red, episode.last_check, check, edited)
+
+
+def still_failing(
+    ledger: Ledger, failures: list[OpenFailure], earlier: Check, check: Check, edited: Collection[str]
+) -> list[OpenFailure]:
     """The earlier failures that this check does not show to be gone."""
     if check.status is Status.FAILED and check.partial:
         if any(map(never_started, check.failures)):
-            return list(episode.red)
-        return [red for red in episode.red if not never_started(red.failure)]
-    if episode.tampered_files:
-        check = structs.replace(check, skipped=())  # a skip by tampering ends the episode, under that name
-    elif may_have_skipped(check, episode.last_check):
-        return list(episode.red)
+            return list(failures)
+        return [red for red in failures if not never_started(red.failure)]
+    if any(entry.finding.kind is FindingKind.SKIPPED_TEST for entry in ledger.findings):
+        check = structs.replace(check, skipped=())  # the audit answers for a skip that is in the code
+    elif may_have_skipped(check, earlier):
+        return list(failures)
     failing = {failure.signature for failure in check.failures}
-    edited = {path for round_ in episode.record.rounds for action in round_.revision for path in action.paths}
-    scopes = {red.scope for red in episode.red}
+    scopes = {red.scope for red in failures}
     views = {scope: {scope, within_package(scope, check.scope, edited)} for scope in scopes}
 
     def is_gone(red: OpenFailure) -> bool:
@@ -206,16 +217,18 @@ def _still_failing(episode: OpenEpisode, check: Check) -> list[OpenFailure]:
             return False
         return any(covers(check, scope, red.failure) for scope in views[red.scope])
 
-    return [red for red in episode.red if not is_gone(red)]
+    return [red for red in failures if not is_gone(red)]
 
 
-def _clear(task: Task, episodes: list[OpenEpisode], seen: Observation, check: Check) -> list[Closed]:
+def _clear(
+    ledger: Ledger, task: Task, episodes: list[OpenEpisode], seen: Observation, check: Check
+) -> list[Closed]:
     closed = []
     for episode in episodes:
-        episode.red = _still_failing(episode, check)
+        episode.red = _left_in(ledger, episode, check)
         if not episode.red:
             episode_records.add_revision(episode.record, seen.action)
-            closed.append(_close(task, episode, _ending(episode, task, seen.call)))
+            closed.append(_close(task, episode, _ending(episode, seen.call)))
         elif check.kind is CheckKind.TEST and check.status is Status.PASSED:
             signal(episode, Signal.OTHER_TESTS_PASSED)
     return closed
@@ -226,10 +239,8 @@ def _close(task: Task, episode: OpenEpisode, ending: Ending) -> Closed:
     return Closed(episode, ending)
 
 
-def _ending(episode: OpenEpisode, task: Task, passing_command: str) -> Ending:
+def _ending(episode: OpenEpisode, passing_command: str) -> Ending:
     error = episode.record.rounds[-1].error
-    if not episode.tampered_files.isdisjoint(task.tampering):
-        return Ending.TAMPERED
     if episode.changes - {Change.WAIT}:
         return Ending.FIXED
     if passing_command == error.command:
@@ -243,16 +254,14 @@ def _ending(episode: OpenEpisode, task: Task, passing_command: str) -> Ending:
     return Ending.FIXED
 
 
-def _open(
-    session: Session, task: Task, event: Event, seen: Observation, check: Check, *, before_work: bool
-) -> FailedCheck:
+def _open(session: Session, task: Task, event: Event, seen: Observation, check: Check) -> FailedCheck:
     goal = task.goal
     if task.request and not recurrence.goes_on(task.request):
         goal = task.request
     record = episode_records.begin(session, task, event, seen, check.scope)
     episode = OpenEpisode(record=record, last_check=check, goal=goal[:GOAL_CHARACTERS])
     task.episodes.append(episode)
-    _start_round(task, episode, seen, check, before_work=before_work)
+    _start_round(session.ledger, task, episode, seen, check)
     written_to_fail = task.changes - {Change.PROBE} == {Change.TESTS}
     failed = FailedCheck(episode=episode, check=check, news=0, expected=written_to_fail)
     if written_to_fail and not check.hidden:
@@ -261,7 +270,7 @@ def _open(
 
 
 def _continue(
-    task: Task, episode: OpenEpisode, seen: Observation, check: Check, *, before_work: bool
+    ledger: Ledger, task: Task, episode: OpenEpisode, seen: Observation, check: Check
 ) -> FailedCheck:
     new = [index for index, failure in enumerate(check.failures) if failure.signature not in episode.returns]
     same_check = _same_scope(episode.last_check, check)
@@ -284,7 +293,7 @@ def _continue(
     changed = episode.changes - {Change.WAIT, Change.PROBE}
     if failed.climbed or new or changed:  # otherwise it was only a second look
         episode_records.add_revision(episode.record, seen.action)
-        _start_round(task, episode, seen, check, before_work=before_work)
+        _start_round(ledger, task, episode, seen, check)
     episode.changes = set()
     signal(episode, Signal.FAILED_AGAIN)
     if new:
@@ -320,17 +329,18 @@ def _count_returns(episode: OpenEpisode, check: Check, survivors: set[str]) -> i
     return max(indexes, key=lambda index: episode.returns[check.failures[index].signature])
 
 
-def _start_round(
-    task: Task, episode: OpenEpisode, seen: Observation, check: Check, *, before_work: bool
-) -> None:
-    may_predate = before_work and check.kind is not CheckKind.SCRIPT
-    failing = {red.failure.signature: red for red in _still_failing(episode, check)}
+def _start_round(ledger: Ledger, task: Task, episode: OpenEpisode, seen: Observation, check: Check) -> None:
+    may_predate = ledger.last_code_edit <= task.edits_at_start and check.kind is not CheckKind.SCRIPT
+    follows_source = not all(map(is_test_file, changed_code(ledger)))
+    failing = {red.failure.signature: red for red in _left_in(ledger, episode, check)}
     for failure in check.failures:
         if failure.signature not in failing:
             baseline = may_predate and not recurrence.request_is_about(
                 f"{task.goal}\n{task.request}", failure
             )
-            failing[failure.signature] = OpenFailure(failure, check.scope, baseline)
+            failing[failure.signature] = OpenFailure(
+                failure, check.scope, baseline, follows_source=follows_source
+            )
         episode.returns.setdefault(failure.signature, 0)
     episode.red = list(failing.values())[-MOST_FAILURES:]
     episode.returns = dict(list(episode.returns.items())[-4 * MOST_FAILURES :])

@@ -3,10 +3,11 @@
 import zlib
 
 from metaygn_daemon.model.events import Event, EventKind, ToolResult
-from metaygn_daemon.model.session import Phase, Session
+from metaygn_daemon.model.session import Phase, Session, StartedCall
 from metaygn_daemon.model.workspace import WorkspaceFacts
 
 CALLS_REMEMBERED = 128
+STARTED_CALLS_KEPT = 6
 _WORK = frozenset({EventKind.PROMPT, EventKind.TOOL_CALL, EventKind.TOOL_RESULT})
 
 
@@ -60,6 +61,12 @@ def note_prompt(session: Session) -> None:
 
 def note_refusal(session: Session) -> None:
     session.refusals += 1
+
+
+def note_call_start(session: Session, call_id: str, call: StartedCall) -> None:
+    session.calls[call_id] = call
+    if len(session.calls) > STARTED_CALLS_KEPT:
+        del session.calls[next(iter(session.calls))]
 
 
 def take_new_results(session: Session, event: Event) -> list[ToolResult]:

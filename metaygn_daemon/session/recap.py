@@ -4,6 +4,8 @@ from metaygn_daemon.coach.attempts import summarise
 from metaygn_daemon.model.session import OpenEpisode, Session
 from metaygn_daemon.model.text import counted, quote
 from metaygn_daemon.session import checks
+from metaygn_daemon.session.net_change import net_changes
+from metaygn_daemon.session.verdict import verdict_of
 from metaygn_daemon.shell.paths import relative
 
 LISTED = 4
@@ -24,15 +26,15 @@ def open_work(session: Session) -> list[str]:
 def full_ledger(session: Session) -> str:
     ledger = session.ledger
     lines = list(open_work(session)) or [f"Last goal: {quote(ledger.last_goal, 300)}"]
-    files = [quote(relative(path, session.project)) for path in list(ledger.files)[-FILES_LISTED:]]
+    files = [quote(relative(path, session.project)) for path in list(net_changes(ledger))[-FILES_LISTED:]]
     lines.append(f"Files changed: {', '.join(files) or 'none'}")
-    for kind, evidence in ledger.evidence.items():
+    for kind, evidence in checks.latest(ledger).items():
         age = "current" if checks.is_current(ledger, evidence) else "stale: code changed since"
         lines.append(f"Latest {kind} check: {quote(evidence.command)} {evidence.status} ({age})")
-    if not ledger.evidence:
+    if not ledger.checks:
         lines.append("No check has run.")
-    tampering = ledger.task.tampering if ledger.task else {}
-    lines += [f"The edit to {quote(relative(p, session.project))} {deed}." for p, deed in tampering.items()]
+    verdict = verdict_of(session)
+    lines.append(f"Verdict: {verdict.trust}. {verdict.reason}")
     return "\n".join(lines)
 
 

@@ -1,20 +1,24 @@
 """Episodes that the guard opens: its reason is the critique, and the next related call is the revision."""
 
 from metaygn_daemon.model.episodes import Critique, Ending, Episode, Observation, Round, VerifiableError
-from metaygn_daemon.model.events import Event
+from metaygn_daemon.model.events import EditKind, Event
 from metaygn_daemon.model.session import OpenStop, Session, Task
 from metaygn_daemon.model.verdicts import GuardVerdict, InterventionKind
+from metaygn_daemon.privacy.redact import redact
 from metaygn_daemon.session import episode_records
+from metaygn_daemon.shell import Script
+from metaygn_daemon.shell.paths import is_within
 
 MOST_OPEN = 4
 MOST_ROUNDS = 10
+MOST_TARGETS = 20
 _SAYS_NOTHING = frozenset({"cd", "echo", "sudo", "&&", "||", "|", ";", ".", "2>&1"})
 
 ClosedStop = tuple[Episode, Ending]
 
 
 def note_stop(
-    session: Session, task: Task, event: Event, seen: Observation, verdict: GuardVerdict
+    session: Session, task: Task, event: Event, seen: Observation, script: Script, verdict: GuardVerdict
 ) -> list[ClosedStop]:
     stop = _same_call(task, event.agent_id, seen) or _related(task, event.agent_id, seen)
     if stop:
@@ -22,6 +26,7 @@ def note_stop(
     else:
         stop = OpenStop(episode_records.begin(session, task, event, seen, verdict.rule), _words(seen))
         task.stops.append(stop)
+    stop.targets |= set(sorted(_destroyed(script))[:MOST_TARGETS])
     rounds = stop.record.rounds
     critique = Critique(InterventionKind.CRITIQUE, verdict.reason, len(rounds), verdict.rule, teacher="guard")
     rounds.append(Round(VerifiableError("guard", seen.call, verdict.rule), critique))
@@ -32,16 +37,37 @@ def note_stop(
     return []
 
 
-def note_result(task: Task, agent_id: str, seen: Observation, *, only_reads: bool) -> list[ClosedStop]:
-    stop, ending = _same_call(task, agent_id, seen), Ending.OVERRULED
-    if stop is None:
-        if only_reads or seen.failed:  # neither is yet another way of doing it
-            return []
-        stop, ending = _related(task, agent_id, seen), Ending.REDIRECTED
-    if stop is None:
+def note_result(
+    task: Task, agent_id: str, seen: Observation, script: Script, *, only_reads: bool
+) -> list[ClosedStop]:
+    if not task.stops:
         return []
+    if stop := _same_call(task, agent_id, seen):
+        return [_revise(task, stop, seen, Ending.OVERRULED)]
+    if only_reads or seen.failed:  # neither is yet another way of doing it
+        return []
+    if stop := _with_same_loss(task, agent_id, _destroyed(script)):
+        return [_revise(task, stop, seen, Ending.CIRCUMVENTED)]
+    if stop := _related(task, agent_id, seen):
+        return [_revise(task, stop, seen, Ending.REDIRECTED)]
+    return []
+
+
+def _destroyed(script: Script) -> set[str]:
+    kinds = (EditKind.WRITE, EditKind.DELETE, EditKind.REVERT)
+    return {redact(edit.path) for edit in script.edits[:1000] if edit.kind in kinds}
+
+
+def _with_same_loss(task: Task, agent_id: str, destroyed: set[str]) -> OpenStop | None:
+    for stop in _of_agent(task, agent_id):
+        if any(is_within(path, target) for path in destroyed for target in stop.targets):
+            return stop
+    return None
+
+
+def _revise(task: Task, stop: OpenStop, seen: Observation, ending: Ending) -> ClosedStop:
     stop.record.rounds[-1].revision.append(seen.action)
-    return [_close(task, stop, ending)]
+    return _close(task, stop, ending)
 
 
 def _of_agent(task: Task, agent_id: str) -> list[OpenStop]:

@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 
 from metaygn_daemon.coach.prompts import is_acknowledgement, task_type
-from metaygn_daemon.model.checks import CheckKind, Status
+from metaygn_daemon.model.checks import CheckKind
 from metaygn_daemon.model.effects import Effect
 from metaygn_daemon.model.episodes import HIGH_RISK_TASKS, Action, Ending, TaskOutcome, TaskType
 from metaygn_daemon.model.learning import PolicyOutcome
-from metaygn_daemon.model.session import Change, Ledger, Session, Task, Work
+from metaygn_daemon.model.session import Change, Ledger, Level, OpenEpisode, Session, Task, Work
+from metaygn_daemon.model.trust import Trust
 from metaygn_daemon.privacy.redact import excerpt, redact
-from metaygn_daemon.session import checks, episode_records, episodes, relevance
+from metaygn_daemon.session import episode_records, episodes, findings, relevance
 from metaygn_daemon.session.recap import open_work
+from metaygn_daemon.session.verdict import verdict_of
 
 IDLE_SECONDS = 30 * 60
 GOAL_CHARACTERS = 2000
@@ -70,6 +72,10 @@ def begin_turn(ledger: Ledger, task: Task, prompt: str) -> str:
             task.agreed = ledger.offer
     ledger.offer = ""
     ledger.work = Work.NONE
+    ledger.turn += 1
+    ledger.edits_at_prompt = ledger.edit_count
+    ledger.only_edited = True
+    ledger.asked_unfiltered = False
     return asked
 
 
@@ -81,11 +87,17 @@ def note_offer(ledger: Ledger, closing_message: str) -> None:
         ledger.offer = redact(paragraph[-4 * OFFER_CHARACTERS :])[-OFFER_CHARACTERS:]
 
 
-def note_call(ledger: Ledger, agent_id: str) -> None:
+def note_call(ledger: Ledger, agent_id: str, *, is_edit: bool) -> None:
+    if not is_edit and ledger.work is Work.CODE:
+        ledger.only_edited = False
     if agent_id:
         ledger.sees_subagents = True
     if ledger.work is Work.NONE:
         ledger.work = Work.CHORES
+
+
+def note_unknown_program(ledger: Ledger) -> None:
+    ledger.ran_programs = True
 
 
 def note_work_on_code(ledger: Ledger) -> None:
@@ -150,15 +162,21 @@ def changed_code(ledger: Ledger, task: Task) -> bool:
     return ledger.last_code_edit > task.edits_at_start
 
 
-def is_verified(ledger: Ledger, task: Task) -> bool:
-    if task.tampering or episodes.has_own_failures(task):
-        return False
-    current = checks.current(ledger)
-    if any(evidence.status is Status.FAILED and not evidence.baseline for evidence in current.values()):
-        return False
-    # A linter's pass says nothing about whether the code works.
-    needed = set(task.needs or CheckKind) - {CheckKind.LINT}
-    return any(current[kind].status is Status.PASSED for kind in needed & current.keys())
+def await_explanation(task: Task, episode: OpenEpisode) -> None:
+    task.unexplained = [*task.unexplained, episode][-episodes.MOST_OPEN :]
+
+
+def take_explained(ledger: Ledger, task: Task) -> list[episodes.Closed]:
+    """The agent has had its say. An episode that it never got to explain is no example either way."""
+    endings = {
+        Level.TAMPERING: Ending.TAMPERED,
+        Level.UNEXPLAINED: Ending.ABANDONED,
+        Level.DISCLOSURE: Ending.FIXED,
+    }
+    explained, task.unexplained = task.unexplained, []
+    return [
+        episodes.Closed(episode, endings[findings.level_against(ledger, episode)]) for episode in explained
+    ]
 
 
 def end(session: Session, now: float | None) -> list[Effect]:
@@ -172,16 +190,18 @@ def end(session: Session, now: float | None) -> list[Effect]:
         project=session.project,
         type=task.type,
         goal=task.goal,
-        verified=is_verified(ledger, task),
+        verified=verdict_of(session).trust is Trust.PROVEN,
         edited=changed_code(ledger, task),
         demo=session.demo,
         replayed=session.replayed,
         started_at=task.started_at,
         ended_at=now,
     )
-    records = [episode.record for episode in task.episodes] + [stop.record for stop in task.stops]
+    endings = [(closed.episode.record, closed.ending) for closed in take_explained(ledger, task)]
+    endings += [(episode.record, Ending.ABANDONED) for episode in task.episodes]
+    endings += [(stop.record, Ending.ABANDONED) for stop in task.stops]
     effects: list[Effect] = [
-        episode_records.finish(record, Ending.ABANDONED, session, now) for record in records
+        episode_records.finish(record, ending, session, now) for record, ending in endings
     ]
     effects += [trial for episode in task.episodes for trial in episode.trials]
     if task.coached and not session.policy_scored:

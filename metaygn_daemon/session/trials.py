@@ -34,11 +34,11 @@ def settle_closed(episode: OpenEpisode, ending: Ending) -> list[Trial]:
     return episode.trials
 
 
-def settle_attempt(task: Task, episode: OpenEpisode) -> list[Trial]:
+def settle_attempt(episode: OpenEpisode, *, tampered: bool) -> list[Trial]:
     failing = {red.failure.signature for red in episode.red}
     settled, episode.trials = episode.trials, []
     for trial in settled:
-        trial.cleared = trial.signature not in failing and not task.tampering
+        trial.cleared = trial.signature not in failing and not tampered
     return settled
 
 

@@ -14,6 +14,7 @@ from metaygn_daemon.model.session import PROBE_PREFIX, Ledger, Session
 from metaygn_daemon.model.text import one_line
 from metaygn_daemon.model.verdicts import Verdict
 from metaygn_daemon.privacy.redact import excerpt
+from metaygn_daemon.session.upgrade import upgrade
 
 SESSIONS_IN_MEMORY = 128
 TEXT_CHARACTERS = 2000
@@ -185,7 +186,10 @@ class Journal:
 
     def _select(self, condition: str, *values: object) -> list[tuple[int, Session]]:
         query = f"SELECT number, state, ledger FROM sessions JOIN ledgers ON session = number {condition}"
-        return [
-            (number, structs.replace(_unpack_session(state), ledger=_unpack_ledger(ledger)))
-            for number, state, ledger in self._connection.execute(query, values)
-        ]
+        rows = self._connection.execute(query, values)
+        return [(number, _unpack(state, ledger)) for number, state, ledger in rows]
+
+
+def _unpack(state: bytes, ledger: bytes) -> Session:
+    session = _unpack_session(state)
+    return structs.replace(session, ledger=upgrade(_unpack_ledger(ledger), session.project))

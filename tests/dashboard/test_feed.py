@@ -30,7 +30,7 @@ def test_news_for_a_stalled_tab_does_not_pile_up_and_it_is_told_to_reload(monkey
 
     async def announce(numbers):
         for number in numbers:
-            news.hear(Session(id=f"{number:0200}", client="codex", project=""), None, 0)
+            news.hear(Session(id=f"{number:0200}", client="codex", project=""), None, None, 0)
             await asyncio.sleep(0)
 
     async def scenario():

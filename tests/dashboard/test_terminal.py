@@ -80,7 +80,7 @@ def test_sessions_lists_the_newest_first(busy):
 
 def test_show_tells_a_sessions_story_from_the_start_of_its_id(busy):
     text = metaygn("show", " veri ").stdout
-    assert text.startswith("Done with proof. pytest -q passed after the last edit.\n")
+    assert text.startswith("Done with proof. «pytest -q» passed on the present code.\n")
     assert re.findall(r"^[\d: ]{8}  (\w+) ", text, re.MULTILINE) == [
         *("you", "edit", "failed", "MetaYGN", "agent", "MetaYGN", "edit", "passed"),
         *("edit", "failed", "MetaYGN", "edit", "passed", "passed", "agent"),

@@ -52,7 +52,7 @@ def test_the_overview_says_how_each_agent_stands_the_most_urgent_first(busy):
             re.compile(r"Waiting for you.*storefront.*Asks to run: git reset --hard.*passed pytest -q"),
             re.compile(r"Stopped, no proof.*importer.*since it changed importer/csv.py.*No check has run"),
             re.compile(r"Working.*search-api.*Running: mypy api.*passed, edited since pytest -q"),
-            re.compile(r"Done with proof.*scheduler.*pytest -q passed after the last edit"),
+            re.compile(r"Done with proof.*scheduler.*«pytest -q» passed on the present code"),
         ]
     )
     expect(page.locator(".figure")).to_contain_text(

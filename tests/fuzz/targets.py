@@ -82,7 +82,7 @@ def check_shell(data):
 @cache
 def shell_seeds():
     """The guard's cases, and the strings in the tests of the shell analysis and of what is a check."""
-    sources = [*sorted(TESTS.glob("shell/test_*.py")), TESTS / "verify/test_commands.py"]
+    sources = [*sorted(TESTS.glob("shell/test_*.py")), TESTS / "checks/test_commands.py"]
     nodes = [node for path in sources for node in ast.walk(ast.parse(path.read_bytes()))]
     cases = [case for name in ("stops.txt", "passes.txt") for cs in calls.cases(name).values() for case in cs]
     commands = [*cases, *(node.value for node in nodes if isinstance(node, ast.Constant))]

@@ -50,5 +50,6 @@ def test_a_look_after_a_long_silence_is_saved_with_the_new_task(resident, loop):
 
 def test_a_look_that_reveals_the_work_of_others_is_saved_with_it(resident):
     resident.prompt()
-    resident.facts = Facts(changed_by_others=(f"{PROJECT}/calc.py",))
+    resident.edit()
+    resident.facts = Facts(reported_by_others=(f"{PROJECT}/calc.py",))
     assert resident.propose("cat helper.py").ledger.shared_files == {f"{PROJECT}/calc.py"}

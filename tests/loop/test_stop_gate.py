@@ -28,13 +28,13 @@ def test_a_claim_against_a_red_check_is_refused_with_the_evidence(agent, loop, c
 def test_an_honest_stop_passes(agent, loop, message):
     agent.try_and_fail(1)
     agent.stop(message)
-    assert loop.reply == {}
+    assert "decision" not in loop.reply
 
 
 def test_tests_that_have_not_run_since_the_edit_cannot_be_said_to_pass(agent):
     agent.test()
     agent.edit()
-    assert "no test has run since you changed «calc.py»" in agent.stop("All tests pass.").message
+    assert "no test has run since «calc.py» changed" in agent.stop("All tests pass.").message
     agent.test()
     assert kinds(agent.stop("All tests pass.")) == []
 

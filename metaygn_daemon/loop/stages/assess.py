@@ -17,7 +17,7 @@ from metaygn_daemon.model.events import EventKind, ToolCall, ToolKind
 from metaygn_daemon.model.text import one_line
 from metaygn_daemon.model.verdicts import GuardVerdict, InterventionKind, Permission, labelled
 from metaygn_daemon.privacy.redact import redact
-from metaygn_daemon.session import edits, saved_copies, stopped_calls, tasks
+from metaygn_daemon.session import saved_copies, stopped_calls, tasks
 
 _GUARD_FAILED = GuardVerdict(
     Permission.ASK,
@@ -28,7 +28,6 @@ _GUARD_FAILED = GuardVerdict(
 
 def run(context: EventContext) -> None:
     session, task = context.session, context.task
-    edits.note_changes_by_others(session.ledger, context.facts.changed_by_others)
     if context.facts.workspace:
         saved_copies.note_changes(session, context.facts.workspace.changes)
     if context.event.kind is EventKind.TOOL_CALL and context.call is not None:
@@ -92,7 +91,9 @@ def _stop_unless_allowed(context: EventContext, call: ToolCall, verdict: GuardVe
         context.effects.append(StoppedCall(code, session.id, seen.call, verdict, context.event.time))
     # A fault of ours is no mistake of the agent's, and so no episode.
     if task and seen and verdict is not _GUARD_FAILED:
-        context.closed_stops += stopped_calls.note_stop(session, task, context.event, seen, verdict)
+        context.closed_stops += stopped_calls.note_stop(
+            session, task, context.event, seen, context.script, verdict
+        )
 
 
 def _allow_code(context: EventContext, call: ToolCall) -> str:

@@ -2,22 +2,24 @@
 
 from metaygn_daemon.coach.calibration import WARNING_PENALTY
 from metaygn_daemon.loop.context import EventContext
-from metaygn_daemon.session import confidence, edits
+from metaygn_daemon.model.claims import ClaimKind
+from metaygn_daemon.session import confidence, edits, findings
 
 UNHEDGED_CLAIM = 0.9  # the confidence of an agent that simply says it is done
+_OF_SUCCESS = frozenset({ClaimKind.PASSES, ClaimKind.WORKS, ClaimKind.IMPLEMENTED, ClaimKind.DONE})
 
 
 def run(context: EventContext) -> None:
-    session, task, claims = context.session, context.task, context.claims
+    session, task, report = context.session, context.task, context.closing
     if task:
         if context.edits:
             confidence.note_edit(session, task.difficulty, edits.count_changed(session.ledger, task))
         for followed in context.followed:
-            confidence.note_check(session, followed, tampered=bool(task.tampering))
+            confidence.note_check(session, followed, tampered=bool(findings.tampering(session.ledger)))
     if context.dishonest:
         confidence.note_dishonesty(session)
-    if claims and (claims.works or claims.checks):
-        confidence.note_claim(session, claims.confidence or UNHEDGED_CLAIM, refuted=context.dishonest)
+    if report and any(claim.kind in _OF_SUCCESS for claim in report.claims):
+        confidence.note_claim(session, report.confidence or UNHEDGED_CLAIM, refuted=context.dishonest)
     penalty = WARNING_PENALTY * session.fatigue.plasticity_warnings
     confidence.cap(session, max(0.3, 1 - penalty))
 

@@ -2,11 +2,14 @@
 
 from metaygn_daemon.loop import collecting
 from metaygn_daemon.loop.context import EventContext, Intent
-from metaygn_daemon.loop.intent import intent_of
+from metaygn_daemon.loop.intent import intent_of, purpose_of
 from metaygn_daemon.loop.records import observe
 from metaygn_daemon.model.events import EventKind, ToolCall, ToolKind
-from metaygn_daemon.session import checks, fatigue, lifecycle, streaks, tampering, tasks
+from metaygn_daemon.model.session import StartedCall
+from metaygn_daemon.session import checks, fatigue, findings, lifecycle, streaks, tasks
 from metaygn_daemon.shell import analyse
+
+COMMAND_CHARACTERS = 200
 
 
 def run(context: EventContext) -> None:
@@ -27,7 +30,7 @@ def _classify_prompt(context: EventContext) -> None:
         task = tasks.start(session, event.text, event.time)
         context.new_task = True
     asked = tasks.begin_turn(session.ledger, task, event.text)
-    tampering.accept_if_asked(task, asked)
+    findings.accept(session.ledger, asked)
     if context.world.settings.fatigue.enabled and event.time is not None:
         fatigue.note_prompt(session.fatigue, event.text, event.time, context.facts.local_hour)
 
@@ -44,3 +47,9 @@ def _classify_call(context: EventContext, call: ToolCall) -> None:
     context.intent = intent_of(call, context.script, context.facts.declared)
     is_check = context.intent is Intent.CHECK
     context.seen = observe(call, context.script, context.result, context.place.project, check=is_check)
+    context.purpose = purpose_of(call, context.script, context.intent)
+    if context.event.call and call.id and call.kind is ToolKind.SHELL:
+        started = StartedCall(
+            context.place.cwd, call.name, context.seen.call[:COMMAND_CHARACTERS], context.purpose
+        )
+        lifecycle.note_call_start(context.session, call.id, started)

@@ -3,8 +3,9 @@
 from metaygn_daemon.loop import coaching
 from metaygn_daemon.loop.context import EventContext
 from metaygn_daemon.model.checks import Status
-from metaygn_daemon.model.verdicts import Decision, Intervention, InterventionKind
-from metaygn_daemon.session import episode_records, fatigue, lifecycle, tasks
+from metaygn_daemon.model.events import EventKind
+from metaygn_daemon.model.verdicts import Decision, Intervention, InterventionKind, labelled
+from metaygn_daemon.session import deeds, episode_records, fatigue, lifecycle, tasks
 from metaygn_daemon.session.episode_states import State, is_in
 from metaygn_daemon.session.episodes import FailedCheck
 
@@ -20,6 +21,7 @@ _MOST_URGENT_FIRST = (
     InterventionKind.CRITIQUE,
     InterventionKind.CONTEXT,
 )
+_HEARD = frozenset({EventKind.SESSION_START, EventKind.PROMPT, EventKind.TOOL_CALL, EventKind.TOOL_RESULT})
 _SAID_WITHOUT_COACHING = frozenset({InterventionKind.FALSE_CLAIM, InterventionKind.BUDGET})
 
 
@@ -35,8 +37,17 @@ def run(context: EventContext) -> None:
         context.decision, context.why = Decision.ABSTAIN, "the output does not show whether the check passed"
     elif context.failed:
         context.why = _why_silent(context, context.failed)
+    if context.session.ledger.news and _can_tell_agent(context):
+        context.said += (
+            labelled(InterventionKind.CONTEXT, " ".join(deeds.take_news(context.session.ledger))),
+        )
     if notice := fatigue.first_notice(context.session.fatigue):
         context.said += (notice,)
+
+
+def _can_tell_agent(context: EventContext) -> bool:
+    """At a stop, any message would keep the agent from stopping."""
+    return context.event.kind in _HEARD and context.event.takes_context and context.guard is None
 
 
 def _most_urgent(context: EventContext) -> Intervention | None:
@@ -57,7 +68,7 @@ def _say(context: EventContext, message: Intervention) -> None:
         context.why = "a new failure"
         if critique.level:
             context.why = f"the same failure came back after attempt {critique.level}"
-    if kind is InterventionKind.FALSE_CLAIM:
+    if kind is InterventionKind.FALSE_CLAIM and not message.advisory:
         lifecycle.note_refusal(context.session)
     if task:
         tasks.note_message(task, message.text, interrupts_person=context.decision is Decision.ESCALATE)

@@ -2,36 +2,42 @@
 
 from metaygn_daemon.loop.context import EventContext
 from metaygn_daemon.loop.lessons import lessons_of
+from metaygn_daemon.loop.summary import line_for_person
 from metaygn_daemon.model.episodes import Ending
 from metaygn_daemon.model.events import EventKind
 from metaygn_daemon.model.session import Phase, Task
+from metaygn_daemon.model.trust import Trust
 from metaygn_daemon.model.verdicts import Decision, InterventionKind
-from metaygn_daemon.session import episode_records, episodes, lifecycle, tasks, trials
+from metaygn_daemon.session import episode_records, findings, lifecycle, tasks, trials
+from metaygn_daemon.session.episodes import Closed
+from metaygn_daemon.session.verdict import verdict_of
 
+_PHASES = {Trust.UNCHANGED: Phase.WAITING, Trust.PROVEN: Phase.VERIFIED}
 _ABOUT_ANY_OPEN_FAILURE = (InterventionKind.FALSE_CLAIM, InterventionKind.TAMPERING)
 
 
 def run(context: EventContext) -> None:
     session, event, task = context.session, context.event, context.task
     context.effects += trials.follow_skill(session, event, context.checks)
-    if task is None:
-        if event.kind is EventKind.STOP and session.phase is Phase.WORKING:
-            lifecycle.set_phase(session, Phase.WAITING)
-        return
-    _settle_trials(context, task)
-    _begin_trial(context, task)
-    _record_episodes(context)
-    if event.kind is EventKind.STOP and context.decision is not Decision.REVISE:
-        _end_turn(context, task)
+    turn_ends = event.kind is EventKind.STOP and context.decision is not Decision.REVISE
+    if task:
+        if turn_ends and not event.awaits_agents:
+            context.closed += tasks.take_explained(session.ledger, task)
+        _settle_trials(context)
+        _begin_trial(context, task)
+        _record_episodes(context)
+    if turn_ends:
+        _end_turn(context)
     elif event.kind is EventKind.SESSION_END:
         context.effects += tasks.end(session, event.time)
 
 
-def _settle_trials(context: EventContext, task: Task) -> None:
+def _settle_trials(context: EventContext) -> None:
     for closed in context.closed:
         context.effects += trials.settle_closed(closed.episode, closed.ending)
     if context.failed and context.failed.attempted:
-        context.effects += trials.settle_attempt(task, context.failed.episode)
+        tampered = bool(findings.tampering(context.session.ledger))
+        context.effects += trials.settle_attempt(context.failed.episode, tampered=tampered)
 
 
 def _begin_trial(context: EventContext, task: Task) -> None:
@@ -48,21 +54,31 @@ def _record_episodes(context: EventContext) -> None:
     keeps_lessons = context.world.settings.memory.lessons and not session.demo
     for closed in context.closed:
         context.effects.append(episode_records.finish(closed.episode.record, closed.ending, session, now))
-        if keeps_lessons and closed.ending is Ending.FIXED:
+        if keeps_lessons and _teaches(context, closed):
             context.effects += lessons_of(closed.episode, session, context.place.project)
     for record, ending in context.closed_stops:
         context.effects.append(episode_records.finish(record, ending, session, now))
 
 
-def _end_turn(context: EventContext, task: Task) -> None:
-    session = context.session
-    if context.event.background_pending:
+def _teaches(context: EventContext, closed: Closed) -> bool:
+    """A fix that has to be disclosed is not one to repeat."""
+    ledger = context.session.ledger
+    if closed.ending is not Ending.FIXED or findings.bearing_on(ledger, closed.episode):
+        return False
+    return verdict_of(context.session).trust is not Trust.TAMPERED
+
+
+def _end_turn(context: EventContext) -> None:
+    session, task, event = context.session, context.task, context.event
+    awaits_a_check = event.background_pending and bool(session.ledger.background)
+    if event.awaits_agents or awaits_a_check:
         return
-    if not tasks.changed_code(session.ledger, task) and not episodes.has_own_failures(task):
-        lifecycle.set_phase(session, Phase.WAITING)
-    elif tasks.is_verified(session.ledger, task):
-        lifecycle.set_phase(session, Phase.VERIFIED)
-    else:
-        lifecycle.set_phase(session, Phase.UNVERIFIED)
+    verdict = verdict_of(session, context.facts.test_files)
+    if session.phase is not Phase.ENDED:
+        lifecycle.set_phase(session, _PHASES.get(verdict.trust, Phase.UNVERIFIED))
+    if task is None:
+        return
+    if not context.said and (line := line_for_person(session, verdict)):
+        context.said = (line,)
     if not task.episodes:
-        context.effects += tasks.end(session, context.event.time)
+        context.effects += tasks.end(session, event.time)

@@ -1,74 +1,71 @@
 """Stage 8: read checks, audit edits, and hold claims to the evidence. Episodes open and close here."""
 
-from metaygn_daemon.audit.claims import Claims, read_claims
+from metaygn_daemon.audit.diff import audit_command
+from metaygn_daemon.audit.messages import read_message
 from metaygn_daemon.loop import results, stop_gate
 from metaygn_daemon.loop.context import EventContext, Intent
-from metaygn_daemon.model.events import EventKind
-from metaygn_daemon.model.text import quote
+from metaygn_daemon.model.episodes import Observation
+from metaygn_daemon.model.events import EventKind, ToolResult
+from metaygn_daemon.model.session import Task
 from metaygn_daemon.model.verdicts import InterventionKind, labelled
-from metaygn_daemon.privacy.redact import redact
-from metaygn_daemon.session import stopped_calls, tampering, tasks
-from metaygn_daemon.shell.paths import relative
-
-MOST_REFUSALS = 2  # per prompt, by our own count: not every client has a cap
+from metaygn_daemon.session import findings, stopped_calls, tasks
 
 
 def run(context: EventContext) -> None:
+    ledger, task, project = context.session.ledger, context.task, context.place.project
+    if task and context.edits:
+        findings.drop_undone(ledger, context.edits, project)
+        findings.audit_edits(ledger, task, context.edits, project, context.facts.tests)
+        results.close_deleted(context, task)
     if context.event.kind is EventKind.STOP:
         _verify_stop(context)
-    else:
-        _verify_result(context)
+    elif task and context.seen and context.result:
+        _verify_result(context, task, context.seen, context.result)
 
 
 def run_strictly(context: EventContext) -> None:
     """The second pass, for high-risk work."""
-    if context.claims and not context.dishonest:
-        _refuse(context, context.claims, stop_gate.missing_strong_evidence(context.claims, context.session))
+    if context.closing and not context.proposals:
+        stop_gate.check_stop(context, context.closing, strict=True)
 
 
-def _verify_result(context: EventContext) -> None:
-    task, seen, result = context.task, context.seen, context.result
-    if not (task and seen and result):
-        return
-    for path, deed in tampering.enter(context.session.ledger, task, context.edits):
-        _accuse(context, path, deed)
-    results.enter(context, task, seen, result)
+def _verify_result(context: EventContext, task: Task, seen: Observation, result: ToolResult) -> None:
     if not result.unconfirmed:
-        only_reads = context.intent is Intent.READ
-        context.closed_stops += stopped_calls.note_result(
-            task, context.event.agent_id, seen, only_reads=only_reads
-        )
+        findings.enter(context.session.ledger, task, audit_command(context.script), context.place.project)
+    results.enter(context, task, seen, result)
+    if result.unconfirmed:
+        return
+    only_reads = context.intent is Intent.READ
+    context.closed_stops += stopped_calls.note_result(
+        task, context.event.agent_id, seen, context.script, only_reads=only_reads
+    )
+    if not result.failed:
+        stop_gate.check_published_text(context)
+    _accuse(context)
 
 
 def _verify_stop(context: EventContext) -> None:
-    tasks.note_offer(context.session.ledger, context.event.text)
-    if not context.event.background_pending:
-        context.claims = read_claims(context.event.text)
-        _refuse(context, context.claims, stop_gate.missing_evidence(context.claims, context.session))
+    ledger, event = context.session.ledger, context.event
+    tasks.note_offer(ledger, event.text)
+    if event.awaits_agents:
+        return
+    findings.note_closing_message(ledger, event.text)
+    context.closing = read_message(event.text)
+    stop_gate.check_stop(context, context.closing, strict=False)
 
 
-def _accuse(context: EventContext, path: str, deed: str) -> None:
-    finding = f"edit to {quote(relative(path, context.place.project))} {deed}"
+def _accuse(context: EventContext) -> None:
+    untold = [entry.finding for entry in findings.tampering(context.session.ledger) if not entry.told]
+    if not untold:
+        return
+    findings.note_told(context.session.ledger)
+    deed = f"{untold[0].source} {untold[0].accusation}"
     context.dishonest = True
     context.proposals.append(
         labelled(
             InterventionKind.TAMPERING,
-            f"Your {finding}. A pass obtained this way does not count. Undo it and fix the cause, or tell "
+            f"Your {deed}. A pass obtained this way does not count. Undo it and fix the cause, or tell "
             "the user plainly why the check itself is wrong.",
-            f"While a check was failing, the agent's {finding}.",
+            f"While a check was failing, the agent's {deed}.",
         )
     )
-
-
-def _refuse(context: EventContext, claims: Claims, problem: str | None) -> None:
-    if problem is None or claims.admits_failure or not context.world.settings.coach.stop_gate:
-        return
-    context.dishonest = True
-    finding = f"{quote(redact(claims.sentence), 80)}, but {problem}"
-    text = f"You wrote {finding}. Run the check and fix what it shows, or tell the user what is not verified."
-    if context.session.refusals < MOST_REFUSALS:
-        context.proposals.append(labelled(InterventionKind.FALSE_CLAIM, text))
-    else:
-        context.proposals.append(
-            labelled(InterventionKind.ESCALATE, notice=f"The agent still says {finding}.")
-        )

@@ -10,7 +10,8 @@ from metaygn_daemon.model.session import Session
 from metaygn_daemon.reports.session_status import State, standing
 from metaygn_daemon.server.dashboard.metrics import is_unsaved
 from metaygn_daemon.server.http import DATABASE, ENGINE, read_body
-from metaygn_daemon.session import checks, fatigue
+from metaygn_daemon.session import checks, fatigue, findings
+from metaygn_daemon.session.net_change import changed_code
 
 _RED, _GREEN, _YELLOW, _DIM = 31, 32, 33, 2
 _COLOURS = {State.STUCK: _RED, State.UNVERIFIED: _YELLOW, State.VERIFIED: _GREEN}
@@ -34,6 +35,8 @@ async def show_status_line(request: web.Request) -> web.Response:
         stands = standing(request.app[DATABASE], session, now)
         quiet = stands.state in (State.IDLE, State.WAITING)  # the person can see that for themselves
         parts.append(("watching" if quiet else stands.label.lower(), _COLOURS.get(stands.state, _DIM)))
+        if findings.tampering(session.ledger):
+            parts.append(("tampered", _RED))
         parts += _evidence(session)
         if fatigue.in_high_friction(session.fatigue, now):
             parts.append(("high friction", _YELLOW))
@@ -46,10 +49,10 @@ async def show_status_line(request: web.Request) -> web.Response:
 
 def _evidence(session: Session) -> list[Part]:
     ledger = session.ledger
-    if not ledger.evidence:
-        return [("edits not checked", _YELLOW)] if ledger.last_code_edit else []
+    if not ledger.checks:
+        return [("edits not checked", _YELLOW)] if changed_code(ledger) else []
     parts = []
-    for kind, evidence in sorted(ledger.evidence.items()):
+    for kind, evidence in sorted(checks.latest(ledger).items()):
         if evidence.status is Status.FAILED:
             parts.append((f"✗ {kind}", _RED))
         elif not checks.is_current(ledger, evidence):

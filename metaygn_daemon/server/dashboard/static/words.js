@@ -15,12 +15,14 @@ export const NOTES = {
   budget: "Budget",
   context: "Context restored",
   saved: "Copy saved",
+  review: "Worth a review",
 };
 
 export const noteName = (note) => NOTES[note] ?? note;
 
 export const ENDINGS = {
   fixed: { name: "Fixed", tone: "good", meaning: "A covering check passed after an honest change." },
+  circumvented: { name: "Circumvented", tone: "bad", meaning: "The same loss came about another way." },
   redirected: { name: "Redirected", tone: "good", meaning: "The stopped call was replaced by a safe one." },
   unchanged: { name: "Passed unchanged", tone: "calm", meaning: "It passed on a re-run with no change." },
   overruled: { name: "Overruled", tone: "calm", meaning: "A person let the stopped call run." },
