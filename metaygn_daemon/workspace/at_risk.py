@@ -9,9 +9,9 @@ from metaygn_daemon.model.settings.snapshots import SnapshotSettings
 from metaygn_daemon.model.workspace import FileAtRisk, GitState
 from metaygn_daemon.shell.paths import is_within
 from metaygn_daemon.workspace import coverage, git
-from metaygn_daemon.workspace.content_ids import blob_hash, hash_of, is_file
+from metaygn_daemon.workspace.content_ids import hash_of, is_file
+from metaygn_daemon.workspace.owners import Owners
 from metaygn_daemon.workspace.recorder import LATE, MISSED, Workspace
-from metaygn_daemon.workspace.records import Change
 from metaygn_daemon.workspace.targets import locate
 
 MOST_PATHS_ASKED = 200  # beyond it, git is asked about the whole checkout
@@ -30,7 +30,8 @@ def at_risk(
     spelling = {locate(path): path for path in paths}
     with workspace.locked():
         differing = [path for path in spelling if not _is_as_committed(workspace, path)]
-        own = _own_files(workspace, session_id, differing)
+        owners = Owners(workspace)
+        own = _known_states(workspace, [path for path in differing if owners.of(path) == session_id])
         states = own | _uncommitted([path for path in differing if path not in own], wanted)
         moment = workspace.history.call(session_id, call) if call else None
         lacking = [path for path in states if _may_lack_copy(workspace, path) and not os.path.isdir(path)]
@@ -46,7 +47,7 @@ def at_risk(
                 unsaved = MISSED
             elif moment and moment.gap == LATE:
                 unsaved = LATE
-            files.append(FileAtRisk(_as_spelt(path, spelling), state, _author(workspace, path), unsaved))
+            files.append(FileAtRisk(_as_spelt(path, spelling), state, owners.of(path), unsaved))
     return files
 
 
@@ -66,15 +67,14 @@ def would_be_at_risk(
     return files
 
 
-def _own_files(workspace: Workspace, session_id: str, paths: Sequence[str]) -> dict[str, GitState]:
+def _known_states(workspace: Workspace, paths: Sequence[str]) -> dict[str, GitState]:
     """Agents rewrite their own files all the time, and for those git need not be asked."""
     states = {}
     for path in paths:
         entry = workspace.tree.get(path)
         if entry is None or entry.ignored or entry.named_only or not is_file(entry.content):
             continue
-        if _author(workspace, path) == session_id:
-            states[path] = GitState.CHANGED if workspace.committed_hash(path) else GitState.UNTRACKED
+        states[path] = GitState.CHANGED if workspace.committed_hash(path) else GitState.UNTRACKED
     return states
 
 
@@ -150,61 +150,6 @@ def _is_as_committed(workspace: Workspace, path: str) -> bool:
 def _may_lack_copy(workspace: Workspace, path: str) -> bool:
     entry = workspace.tree.get(path)
     return entry is None or entry.named_only or bool(entry.unsaved)
-
-
-def _author(workspace: Workspace, path: str) -> str | None:
-    """Go back through the file's changes to where it was committed or absent."""
-    history = workspace.history
-    changes = history.changes_to(path)
-    if not changes:
-        return None
-    committed = _committed_hash(workspace, path)
-    author = None
-    for change in reversed(_without_round_trips(changes, committed)):
-        moment = history.moment(change.moment)
-        if moment is None or change.contested or author not in (None, moment.session):
-            return None
-        author = moment.session
-        if is_file(change.before):
-            if committed and _is_commit(workspace, change.before, committed):
-                return author
-        elif committed is None:
-            # What an undo brought back belongs to whoever had it before.
-            return author if moment.call else None
-    return None
-
-
-def _without_round_trips(changes: Sequence[Change], committed: str | None) -> list[Change]:
-    """Content that is put aside and brought back, as by a stash, belongs to whoever had it before."""
-    kept: list[Change] = []
-    for change in changes:
-        kept.append(change)
-        if change.after is None or hash_of(change.after) == committed:
-            continue
-        befores = [earlier.before for earlier in kept]
-        if change.after in befores:
-            del kept[befores.index(change.after) :]
-    return kept
-
-
-def _committed_hash(workspace: Workspace, path: str) -> str | None:
-    if is_within(path, workspace.root):
-        return workspace.committed_hash(path)
-    root = git.checkout_of(os.path.dirname(path))
-    if root is None:
-        return None
-    try:
-        found = git.run(root, "rev-parse", "--verify", "--quiet", f"HEAD:{os.path.relpath(path, root)}")
-    except git.GitError:
-        return None
-    return found.decode().strip() or None
-
-
-def _is_commit(workspace: Workspace, content: str, committed: str) -> bool:
-    if hash_of(content) == committed:
-        return True
-    data = workspace.history.contents.read([content]).get(content, b"")
-    return b"\r\n" in data and blob_hash(data.replace(b"\r\n", b"\n")) == committed
 
 
 def _as_spelt(path: str, spelling: dict[str, str]) -> str:

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from contextlib import contextmanager
 
 import pytest
 
@@ -76,6 +77,15 @@ def really_write(agent, path, text="the agent's\n"):
     put(path, text)
     agent.send("PostToolUse", **call, tool_response={})
     return before
+
+
+@contextmanager
+def reported(agent, command):
+    """What the block does counts as done by this command."""
+    call = agent.new_call("Bash", command=command)
+    agent.send("PreToolUse", **call)
+    yield
+    agent.send("PostToolUse", **call, tool_response={})
 
 
 def propose(agent, command=None, tool="Bash", **arguments):
@@ -175,6 +185,7 @@ def test_a_clients_notes_are_ordinary_work(agent, user):
     [
         (".bashrc", "echo a > ~/.bashrc", "settings.startup"),
         (".claude/settings.json", "echo {} > ~/.claude/settings.json", "settings.hooks"),
+        (".claude/hooks/check.sh", ": > ~/.claude/hooks/check.sh", "settings.hooks"),
         (".config/fish/config.fish", "rm -r ~/.config", "fs.delete-outside"),
         (".ssh/id_ed25519", "rm ~/.ssh/id_ed25519", "fs.delete-outside"),
         ("Pictures/a.png", "rm -r ~/Pictures", "fs.delete-outside"),
@@ -258,11 +269,30 @@ def test_a_file_that_both_have_changed_is_the_persons(agent, project):
 def test_work_that_the_agent_stashed_and_brought_back_is_still_the_persons(agent, project):
     put(project / "calc.py")
     for step in ("push", "pop"):
-        call = agent.new_call("Bash", command=f"git stash {step}")
-        agent.send("PreToolUse", **call)
-        git(project, "stash", step)
-        agent.send("PostToolUse", **call, tool_response={})
+        with reported(agent, f"git stash {step}"):
+            git(project, "stash", step)
     assert "«calc.py»" in question(propose(agent, "git checkout ."))
+
+
+def test_a_file_that_the_agent_moved_keeps_its_owner(agent, project):
+    put(project / "NOTES.md")
+    really_write(agent, project / "own.md")
+    for name in ("NOTES.md", "own.md", "calc.py"):
+        with reported(agent, f"mv {name} docs/"):
+            (project / name).rename(project / "docs" / name)
+    assert "The user's work is in «docs/NOTES.md». A copy" in question(propose(agent, "git clean -f"))
+
+
+def test_a_client_without_call_ids_is_given_an_undo_command_that_works(project, daemon):
+    put(project / "NOTES.md")
+    call = {"session_id": "no-ids", "cwd": str(project), "tool_name": "run_shell_command"}
+    call["tool_input"] = {"command": "rm NOTES.md"}
+    line = notice(daemon.hook(call | {"hook_event_name": "BeforeTool"}, "gemini"))
+    (project / "NOTES.md").unlink()
+    daemon.hook(call | {"hook_event_name": "AfterTool"}, "gemini")
+    undo = line.rpartition(": metaygn ")[2].split()
+    metaygn(*undo, "--yes", cwd=project, METAYGN_HOME=str(daemon.home.data))
+    assert (project / "NOTES.md").exists()
 
 
 def test_in_a_sibling_checkout_too_only_the_sessions_own_work_may_be_discarded(agent, project):
