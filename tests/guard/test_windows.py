@@ -64,3 +64,14 @@ def test_a_windows_session_is_judged_by_its_own_folders(tmp_path):
 @pytest.mark.parametrize("path", [r"back\slash.txt", "/mnt/d/shop", "/D/shop", "host:folder", "a:b"])
 def test_a_posix_session_keeps_its_paths(path):
     assert as_posix(path, "/home/dev/project") == path
+
+
+def test_a_windows_transcript_is_read_the_same_way(tmp_path):
+    transcript = tmp_path / "session.jsonl"
+    with transcript.open("w") as file:
+        for number, path in enumerate((r"D:\shop\a.txt", r"C:\Users\sam\Documents\a.txt")):
+            use = {"type": "tool_use", "id": f"t{number}", "name": "Write", "input": write(path)[1]}
+            line = {"type": "assistant", "sessionId": "s", "cwd": SHOP, "message": {"content": [use]}}
+            print(json.dumps(line), file=file)
+    lines = map(json.loads, metaygn("replay", transcript, "--json").stdout.splitlines())
+    assert [bool(line["guard"]) for line in lines if line["event"] == "PreToolUse"] == [False, True]
