@@ -11,6 +11,7 @@ from metaygn_daemon.model.events import EditKind, Event, EventKind, FileEdit, To
 from metaygn_daemon.model.verdicts import Permission, Verdict
 
 NAME = "claude-code"
+SHELL_TOOL = "Bash"
 
 _KINDS = {
     "SessionStart": EventKind.SESSION_START,
@@ -120,7 +121,7 @@ def _skill(payload: dict[str, Any], event: str, text: str) -> str:
 def _call(payload: dict[str, Any], cwd: str, response: dict[str, Any] | None = None) -> ToolCall:
     name, arguments = fields.required_name(payload, "tool_name"), fields.required_table(payload, "tool_input")
     call_id = fields.name(payload, "tool_use_id") or None
-    if name == "Bash" or (name == "Monitor" and "command" in arguments):
+    if name == SHELL_TOOL or (name == "Monitor" and "command" in arguments):
         return ToolCall(name, ToolKind.SHELL, call_id, fields.text(arguments, "command"), arguments=arguments)
     path = next(
         filter(None, (fields.text(arguments, key) for key in ("file_path", "notebook_path", "path"))), ""
@@ -261,7 +262,7 @@ def _notified(notification: str) -> ToolResult:
 
     status = _NOTIFIED_EXIT_CODE.search(notification)
     return ToolResult(
-        ToolCall("Bash", ToolKind.SHELL, tag("tool-use-id")),
+        ToolCall(SHELL_TOOL, ToolKind.SHELL, tag("tool-use-id")),
         failed=tag("status") == "failed",
         exit_code=int(status[1]) if status else None,
         interrupted=tag("status") not in ("completed", "failed"),

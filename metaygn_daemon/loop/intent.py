@@ -63,7 +63,8 @@ def purpose_of(call: ToolCall, script: Script, intent: Intent) -> Purpose:
     )
     if call.kind is not ToolKind.SHELL or any(named):
         return Purpose.WORK
-    if any(git.verb in _GIT_HISTORY_VERBS for command in script.commands if (git := _git(command))):
+    moves = any(git.verb in _GIT_HISTORY_VERBS for command in script.commands if (git := _git(command)))
+    if moves and not runs_project_script(script, ()):
         return Purpose.HISTORY
     if formats(script) or commits(script):  # a commit's hooks are formatters
         return Purpose.FORMAT

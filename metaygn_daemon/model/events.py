@@ -66,9 +66,9 @@ class ToolCall(Struct, frozen=True):
     lists_all_todos: bool = False
 
     @classmethod
-    def shell(cls, command: str, call_id: str | None = None) -> Self:
+    def shell(cls, command: str, call_id: str | None = None, name: str = "shell") -> Self:
         """A command that did not come from a client's tool."""
-        return cls("shell", ToolKind.SHELL, call_id, command)
+        return cls(name, ToolKind.SHELL, call_id, command)
 
 
 class ToolResult(Struct, frozen=True):

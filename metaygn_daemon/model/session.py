@@ -52,7 +52,7 @@ class Purpose(StrEnum):
 
     WORK = "work"
     CHECK = "check"  # files that it creates are by-products
-    FORMAT = "format"  # the code means what it meant
+    FORMAT = "format"  # a change of layout alone is no change to code
     HISTORY = "history"  # it moves between commits, so the changes are their authors'
 
 

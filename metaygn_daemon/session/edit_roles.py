@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import Counter
 
 from metaygn_daemon.checks.file_roles import is_code, is_prose, is_test_file
 from metaygn_daemon.model.events import EditKind, FileEdit, Place
@@ -20,6 +21,7 @@ _BUILT = re.compile(
 )
 _TEMPORARY = ("/tmp/", "/var/", "/private/", "/dev/")
 _COMMENT = re.compile(r"\s*(?:$|(?://+|#+|/\*+|\*/?)(?:\s|$))")
+_TOKEN = re.compile(r"\w+|[-+*/%<>=!&|^~]")
 _DIRECTIVE = re.compile(r"@ts-|-disable|[-:] ?ignore|noqa|nolint|pragma|pylint:")
 _READ_BY_TOOLS = re.compile(r"requirements|constraints|CMakeLists|robots")
 _PRINTING = re.compile(
@@ -61,6 +63,15 @@ def only_rewords_comments(edit: FileEdit) -> bool:
         return False
     old, new = (list(filter(_is_read_by_tools, text.splitlines())) for text in (edit.old, edit.new))
     return old == new and edit.old != edit.new
+
+
+def only_changes_layout(edit: FileEdit) -> bool:
+    """Of a formatter's edit. It may move imports, and change quotes, brackets and commas."""
+    if edit.change is None:
+        return True
+    if edit.old is None or edit.new is None:
+        return False
+    return Counter(_TOKEN.findall(edit.old)) == Counter(_TOKEN.findall(edit.new))
 
 
 def is_probe(edit: FileEdit) -> bool:

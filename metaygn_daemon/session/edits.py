@@ -147,7 +147,7 @@ def _enter_edit(
     is_ignored = edit.change is not None and edit.change.ignored and not is_code(path)
     if is_ignored or (inside and edit_roles.removes_build_output(edit, script, path)):
         return Change.ENVIRONMENT
-    if purpose is Purpose.FORMAT:
+    if purpose is Purpose.FORMAT and edit_roles.only_changes_layout(edit):
         return None
     authorship.note(task, edit)
     if _is_project_code(edit, file, script, place):

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Sequence
 
 from metaygn_daemon.checks import breadth
+from metaygn_daemon.checks.arguments import BY_NAME
 from metaygn_daemon.checks.coverage import never_started
 from metaygn_daemon.checks.file_roles import is_code
 from metaygn_daemon.coach.recurrence import share_a_topic
@@ -143,8 +144,9 @@ def _by_tests(session: Session, changed: list[str], test_files: Sequence[str]) -
 def _reaches(evidence: Evidence, path: str) -> bool:
     """By place or by name: `pay/` and `test_fee.py` are both about `pay/fee.py`."""
     scope = evidence.scope
+    names = [each.removeprefix(BY_NAME) for each in scope.filters]
     for root in breadth.roots(scope):
-        is_by_name = share_a_topic([path], [root, root.replace(".", "/"), *scope.filters])
+        is_by_name = share_a_topic([path], [root, root.replace(".", "/"), *names])
         if is_by_name or (_holds(root, path) and not breadth.is_filtered(scope)):
             return True
         # In Go and the like, the tests of a package are named after none of its files.

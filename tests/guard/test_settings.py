@@ -188,3 +188,9 @@ def test_the_manual_shows_settings_that_work(configured):
 def test_the_rule_list_is_up_to_date():
     hint = "run: python -m tests.guard.rule_list > docs/guard-rules.md"
     assert (DOCS / "guard-rules.md").read_text() == rule_list(), hint
+
+
+def test_check_applies_a_rule_that_names_the_shell_tool(home):
+    home.data.mkdir()
+    home.settings_file.write_text('[[guard.rules]]\nid = "no-shell"\nreason = "No."\ntools = ["Bash"]\n')
+    assert "ask: no-shell" in metaygn("check", "ls").stdout

@@ -14,6 +14,7 @@ import msgspec
 
 from metaygn_daemon.cli.api import find_daemon
 from metaygn_daemon.cli.output import json_option, show, show_json
+from metaygn_daemon.clients.claude_code import SHELL_TOOL
 from metaygn_daemon.guard import Guard, GuardContext, losses_of
 from metaygn_daemon.guard.stakes import name_files
 from metaygn_daemon.model.events import Place, ToolCall
@@ -41,7 +42,7 @@ def command(line: str, cwd: str, high_friction: bool, as_json: bool) -> None:
     context = _context(
         home, Path(os.path.abspath(os.path.expanduser(cwd))), settings.daemon.port, high_friction
     )
-    call = ToolCall.shell(line)
+    call = ToolCall.shell(line, name=SHELL_TOOL)
     stakes = foresee(losses_of(call, context.place), context.place.project, settings.snapshots)
     verdicts, saved = Guard(settings.guard).judgement(call, msgspec.structs.replace(context, stakes=stakes))
     script = analyse(line, context.place)

@@ -8,6 +8,7 @@ from typing import Annotated
 from aiohttp import web
 from msgspec import Meta, Struct
 
+from metaygn_daemon.clients.claude_code import SHELL_TOOL
 from metaygn_daemon.guard import GuardContext, losses_of
 from metaygn_daemon.model.errors import BadInputError
 from metaygn_daemon.model.events import Place, ToolCall
@@ -46,7 +47,7 @@ async def check_command(request: web.Request) -> web.Response:
     trial, world = await body_as(request, _Trial), request.app[ENGINE].world
     cwd = _folder(trial.cwd, world.home)
     project = project_root(cwd)
-    call, place = ToolCall.shell(trial.command), Place(str(cwd), str(project), world.home)
+    call, place = ToolCall.shell(trial.command, name=SHELL_TOOL), Place(str(cwd), str(project), world.home)
     context = GuardContext(
         place=place,
         stakes=await asyncio.to_thread(
