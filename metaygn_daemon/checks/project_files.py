@@ -20,8 +20,8 @@ WORKFLOWS = ".github/workflows/*.y*ml"
 
 _MOST_PER_FILE = 300
 _LONGEST_BODY = 4000
-_MAKE_RULE = re.compile(r"([\w-][\w-]*+(?: ++[\w-]++)*+) *+:(?![:=])([^=#;\n]*+)(?:;(.*)|#.*)?")
-_JUST_RECIPE = re.compile(r"@?([\w-]++)[^:\n]*+:(?!=)([^#\n]*+).*")
+_MAKE_RULE = re.compile(r"^([\w-][\w-]*+(?: ++[\w-]++)*+) *+:(?![:=])([^=#;\n]*+)(?:;(.*)|#.*)?")
+_JUST_RECIPE = re.compile(r"^@?([\w-]++)[^:\n]*+:(?!=)([^#\n]*+).*")
 _PLACEHOLDER = re.compile(r"\{\{?[^{}\n]{0,80}\}\}?")
 
 

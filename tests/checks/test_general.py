@@ -30,6 +30,7 @@ def said(checks):
         ("2 tests, 0 failures, 2 skipped", "unknown", 0, 0),
         ("1 test failed\na\nb\nc\n2 tests passed", "unknown", None, None),
         ("2 tests passed\nError: the next step broke", "unknown", None, None),
+        ("test_sha1 passed\ntest_case_2 failed", "unknown", None, None),
         ("✓ reports 3 failed", "unknown", None, None),
         ("1..3\nok 1 a\nok 2 b", "unknown", None, None),
         ("1..2\nok 1 a\nnot ok 2 b # TODO later", "passed", 0, 1),

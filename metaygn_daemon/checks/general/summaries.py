@@ -41,7 +41,7 @@ _MEASURE = re.compile(r"(?<![\d.])\d++(?:[.:]\d++)*+ ?(?:%|[mµn]?s\b|sec\w*)|(?
 _EXPECTED_FAILURE = re.compile(r"(?:expected|known) fail\w*|failed as expected|unexpected pass\w*")
 _PART_OF_WHOLE = re.compile(r"(?<!\d)(\d++) ?(?:/|of|out of) ?(\d++)(?! (?:pass|fail|succ)\w* /)")
 _CLAUSE_END = re.compile(r"[,;|()/]| - ")
-_TOKEN = re.compile(r"[a-z]+|\d{1,9}")
+_TOKEN = re.compile(r"[a-z][a-z0-9]*|(?<![_\d])\d{1,9}")
 _ALL_PASSED = Line(
     r"(?i:[\W\d+]{0,20}+(?:all (?:\d+ )?(?:tests?|specs?) (?:have )?(?:passed|successful)|result: pass$"
     r"|ran [1-9]\d* tests?\b.*+\s++(?:ok|passed)\b))"
@@ -134,7 +134,7 @@ def _counts(line: str) -> dict[str, int]:
     if _ONE_TEST.match(line) or _NUMBERED.search(line):
         return {}
     line = _EXPECTED_FAILURE.sub("xfail", _MEASURE.sub(" ", line))
-    other_words = [word for word in _TOKEN.findall(line) if word.isalpha() and word not in _MEANING]
+    other_words = [word for word in _TOKEN.findall(line) if not word.isdigit() and word not in _MEANING]
     if len(other_words) > _MOST_OTHER_WORDS:
         return {}
     counts: dict[str, int] = {}

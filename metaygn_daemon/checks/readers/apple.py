@@ -11,7 +11,9 @@ from metaygn_daemon.checks.reading import Reading, Tool, counted_run, diagnosed,
 from metaygn_daemon.model.checks import CheckKind, Status
 
 # XCTest gives totals for each suite, and last for the whole run. It counts assertions that failed, not tests.
-_EXECUTED = Line(r"\s*?Executed (\d{1,9}) tests?, with (?:(\d{1,9}) tests? skipped and )?(\d{1,9}) failures?")
+_EXECUTED = Line(
+    r"[ \t]*+Executed (\d{1,9}) tests?, with (?:(\d{1,9}) tests? skipped and )?(\d{1,9}) failures?"
+)
 _TEST_RUN = Line(r"\S{1,2} ++Test run with (\d{1,9}) tests? (?:in \d+ suites? )?(passed|failed)")
 _TEST = r"(?:-\[(?:\w++\.)?(\w++) (\w++)\]|(\w++)\.(\w++))"
 _FAILED_ASSERTION = Line(rf"([^\n:]++):\d+: error: {_TEST} : (.*)")
