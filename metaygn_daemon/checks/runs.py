@@ -226,7 +226,9 @@ def _owns_test_output(run: Run, runs: list[Run], script: Script) -> bool:
 
 
 def _read_tests(run: Run) -> Reading | None:
-    needs_counts = run.invocation.is_script or run.invocation.basis is Basis.OUTPUT
+    may_be_no_test = run.invocation.is_script or run.invocation.basis is Basis.OUTPUT
+    # After a search, the last line that looks like a summary may be one that a test logged.
+    needs_counts = may_be_no_test or not run.view.only_drops
     reading = tap.read(run.text)
     if reading is None and not run.view.end_is_cut:
         reading = summaries.read(run.text, start_is_cut=run.view.start_is_cut, needs_counts=needs_counts)

@@ -60,7 +60,15 @@ def test_verdicts(command, output, expected):
     assert " ".join(check.status for check in checks_of(command, output)) == expected
 
 
-FILTERS = ("tail -2", "head -4", "grep -iE 'pass|fail'", "grep -v '^ok'", "grep -v '^$' | tail -3", "wc -l")
+FILTERS = (
+    "tail -2",
+    "head -4",
+    "grep -iE 'pass|fail'",
+    "grep -i error",
+    "grep -v '^ok'",
+    "grep -v '^$' | tail -3",
+    "wc -l",
+)
 # Behind a filter, Vitest's count of errors outside any test can be lost while every test did pass.
 PLAIN = sorted(
     name
