@@ -18,8 +18,7 @@ import orjson
 
 from benchmarks.traces import read_runs
 from metaygn_daemon.engine.world import build_world
-from metaygn_daemon.loop.stages.budget import CACHE_READ_PRICE, CACHE_WRITE_PRICE
-from metaygn_daemon.model.settings import Settings
+from metaygn_daemon.model.settings import BudgetSettings, Settings
 from metaygn_daemon.proxy.dialects import Api
 from metaygn_daemon.proxy.pruner import Pruner
 from metaygn_daemon.proxy.standing import Caller
@@ -47,7 +46,10 @@ def bill(messages, previous):
     """The size of a request, and its price in uncached input."""
     sizes = [len(orjson.dumps(message)) for message in messages]
     shared = next((n for n, old in enumerate(previous) if old != messages[n]), len(previous))
-    return sum(sizes), CACHE_READ_PRICE * sum(sizes[:shared]) + CACHE_WRITE_PRICE * sum(sizes[shared:])
+    prices = BudgetSettings()
+    return sum(sizes), prices.cache_read_factor * sum(sizes[:shared]) + prices.cache_write_factor * sum(
+        sizes[shared:]
+    )
 
 
 async def play(pruner, run, thinking):

@@ -30,7 +30,8 @@ POLL_SECONDS = 0.02
 # A daemon outlives the agent whose hook started it, and has no use for that agent's credentials.
 _NEEDED_VARIABLES = re.compile(
     r"PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|(DY)?LD_LIBRARY_PATH|PYTHONUSERBASE|XDG_\w+|METAYGN_\w+"
-    r"|CLAUDE_CONFIG_DIR|CODEX_HOME|GEMINI_CLI_HOME|HF_\w+|SSL_CERT_\w+|\w+_CA_BUNDLE|(?i:(https?|all|no)_proxy)"
+    r"|CLAUDE_CONFIG_DIR|CODEX_HOME|COPILOT_HOME|GEMINI_CLI_HOME|HF_\w+|SSL_CERT_\w+|\w+_CA_BUNDLE"
+    r"|(?i:(https?|all|no)_proxy)"
 )
 
 

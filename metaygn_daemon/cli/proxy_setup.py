@@ -19,9 +19,11 @@ BASE_URL = "ANTHROPIC_BASE_URL"
 WARNING = (
     "Unlike a hook, a proxy that is down stops the agent: it cannot reach its model until `metaygn start`. "
     "Taking the proxy away in mid-session can invalidate that session's thinking blocks, so finish "
-    "sessions before `metaygn uninstall`."
+    "sessions before `metaygn uninstall`. Claude Code also turns off Remote Control while it uses a proxy."
 )
 DOWN = "down, so agents that use it are stopped"
+LOOPBACK = ("127.0.0.1", "localhost")
+_BYPASS_LISTS = ("NO_PROXY", "no_proxy")
 _OTHER_PROVIDERS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
 _DEFAULT_UPSTREAM = ProxySettings().anthropic_upstream
 
@@ -48,8 +50,10 @@ def set_up(draft: Draft, claude: ClaudeCode) -> None:
             before = env.get(BASE_URL)
             if str(before).rstrip("/") in ours:
                 before = files.get(str(path), {}).get("before")
-            files[str(path)] = {"url": proxy.url, "before": before}
+            entry = files.setdefault(str(path), {})
+            entry |= {"url": proxy.url, "before": before}
             env[BASE_URL] = proxy.url
+            _bypass_for_loopback(env, entry, variables)
         with draft.toml(draft.home.settings_file) as config:
             for key, value in (("enabled", True), ("anthropic_upstream", upstream)):
                 if getattr(proxy, key) != value:
@@ -57,6 +61,25 @@ def set_up(draft: Draft, claude: ClaudeCode) -> None:
                     record.setdefault("settings", {}).setdefault(key, table.get(key))
                     table[key] = value
     draft.notes += [f"With this, Claude Code reaches {upstream} through the proxy at {proxy.url}.", WARNING]
+
+
+def mend(draft: Draft, claude: ClaudeCode) -> None:
+    """An earlier version left loopback out of NO_PROXY. Does nothing where the proxy was not set up."""
+    if not is_set_up(claude):
+        return
+    with draft.json(_record_file(draft.home)) as record, claude.settings(draft) as settings:
+        entry, env = record["files"][str(claude.hooks_file)], settings.get("env")
+        if isinstance(env, dict) and env.get(BASE_URL) == entry["url"]:
+            _bypass_for_loopback(env, entry, _variables(draft, claude))
+
+
+def mend_all(home: Home) -> list[Path]:
+    """Mend every installation, and return the files that it changed."""
+    draft = Draft(home)
+    for name in _recorded_files(home):
+        path = Path(name)
+        mend(draft, ClaudeCode(home, path.parent.parent if path.name == "settings.local.json" else None))
+    return [change.path for change in draft.apply() if change.path != _record_file(home)]
 
 
 def require_port(home: Home) -> None:
@@ -82,6 +105,9 @@ def put_back(draft: Draft, claude: ClaudeCode) -> None:
         env = settings.get("env")
         if isinstance(env, dict) and env.get(BASE_URL) == entry["url"]:  # else the user has changed it since
             _restore(settings, "env", BASE_URL, entry["before"])
+        for name, bypass in entry.get("bypass", {}).items():
+            if isinstance(env, dict) and env.get(name) == bypass["written"]:
+                _restore(settings, "env", name, bypass["before"])
     if not record["files"]:
         draft.write(_record_file(draft.home), None)
         with draft.toml(draft.home.settings_file) as config:
@@ -172,6 +198,29 @@ def _variables(draft: Draft, claude: ClaudeCode) -> dict[str, Any]:
     return variables | shared | local
 
 
+def _bypass_for_loopback(env: dict[str, Any], entry: dict[str, Any], variables: dict[str, Any]) -> None:
+    """Or behind HTTPS_PROXY, Claude Code sends its requests for loopback there, with the key in clear text.
+
+    What is set here hides the shell's own list, so that list is carried over.
+    """
+    hosts = [host for name in _BYPASS_LISTS for host in _hosts(variables.get(name))]
+    wanted = "*" if "*" in hosts else ",".join(dict.fromkeys([*hosts, *LOOPBACK]))
+    for name in _BYPASS_LISTS:
+        if _lists_loopback(env.get(name)):
+            continue
+        entry.setdefault("bypass", {})[name] = {"before": env.get(name), "written": wanted}
+        env[name] = wanted
+
+
+def _hosts(bypass_list: object) -> list[str]:
+    return str(bypass_list or "").replace(",", " ").split()
+
+
+def _lists_loopback(bypass_list: object) -> bool:
+    hosts = _hosts(bypass_list)
+    return hosts == ["*"] or LOOPBACK[0] in hosts
+
+
 def _env_in(draft: Draft, path: Path) -> dict[str, Any]:
     with draft.json(path) as settings:
         return table_in(dict(settings), "env", path)
@@ -211,10 +260,16 @@ def _wiring_problems(home: Home, proxy: ProxySettings) -> Iterator[str]:
     for name, entry in _recorded_files(home).items():
         if not os.path.exists(name):
             continue
-        if _env_in(Draft(home), Path(name)).get(BASE_URL) != entry["url"]:
+        env = _env_in(Draft(home), Path(name))
+        if env.get(BASE_URL) != entry["url"]:
             yield f"{BASE_URL} in {name} no longer names the proxy. Run `metaygn install --proxy`."
         elif not proxy.enabled or entry["url"] != proxy.url:
             yield (
                 f"{name} sends Claude Code to {entry['url']}, where no proxy is set to listen. "
                 "Run `metaygn install --proxy`, or `metaygn uninstall`."
+            )
+        elif not all(_lists_loopback(env.get(variable)) for variable in _BYPASS_LISTS):
+            yield (
+                f"NO_PROXY in {name} leaves out loopback, so behind HTTPS_PROXY your API key would go to "
+                "that proxy in clear text. Run `metaygn start`."
             )

@@ -2,13 +2,17 @@
 
 from msgspec.structs import replace
 
+from metaygn_daemon.clients.abilities import ABILITIES
 from metaygn_daemon.model.verdicts import Permission, Verdict
 
 
-def without_asking(verdict: Verdict) -> Verdict:
-    """A denial that the user can lift. The agent is given the code too, as a notice may never be shown."""
+def as_able(client: str, verdict: Verdict) -> Verdict:
+    """There, a question becomes a denial that the user can lift.
+
+    The agent is given the code too, as a notice may never be shown.
+    """
     guard = verdict.guard
-    if guard is None or guard.verdict is not Permission.ASK:
+    if ABILITIES[client].asks or guard is None or guard.verdict is not Permission.ASK:
         return verdict
     reason = guard.reason
     if verdict.allow_code:

@@ -107,9 +107,15 @@ def usage_in(transcript_line: dict[str, Any]) -> UsageReport | None:
     if not (usage and message_id):
         return None
     keys = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-    return UsageReport(
-        message_id, fields.timestamp(transcript_line), Usage(*(fields.count(usage, k) for k in keys))
-    )
+    for_an_hour = fields.count(fields.table(usage, "cache_creation"), "ephemeral_1h_input_tokens")
+    read, output, cache_read, cache_write = (fields.count(usage, key) for key in keys)
+    spent = Usage(read, output, cache_read, cache_write, min(for_an_hour, cache_write))
+    return UsageReport(message_id, fields.timestamp(transcript_line), spent)
+
+
+def total_cost_in(status_line_payload: dict[str, Any]) -> float:
+    """No hook is told, and the transcript is told only at the exit."""
+    return fields.amount(fields.table(status_line_payload, "cost"), "total_cost_usd")
 
 
 def _skill(payload: dict[str, Any], event: str, text: str) -> str:
@@ -185,6 +191,8 @@ def _success(payload: dict[str, Any], cwd: str) -> ToolResult:
         shown = payload.get("tool_response") if not response else fields.table(response, "file") or response
         content = shown.get("content") if isinstance(shown, dict) else shown
         return ToolResult(call, "" if call.kind is ToolKind.EDIT else fields.content_text(content))
+    if not _has_output(payload.get("tool_response")):
+        return ToolResult(call, unconfirmed=True)  # only in Claude Code does this event mean exit status 0
     streams = (
         fields.text(response, "stdout"),
         fields.text(response, "stderr"),
@@ -206,6 +214,12 @@ def _success(payload: dict[str, Any], cwd: str) -> ToolResult:
         output_file=fields.folder(response, "persistedOutputPath") or None,
         known_as=(task_id, f"{task_id}.output") if task_id else (),
     )
+
+
+def _has_output(response: object) -> bool:
+    if isinstance(response, dict):
+        return any(key in response for key in ("stdout", "stderr", "backgroundTaskId", "taskId"))
+    return isinstance(response, str)
 
 
 def _collected(call: ToolCall, response: object) -> ToolResult:

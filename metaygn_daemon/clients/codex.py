@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from metaygn_daemon.clients import claude_code, fields
 from metaygn_daemon.clients.apply_patch import patch_edits
-from metaygn_daemon.clients.asking import without_asking
+from metaygn_daemon.clients.asking import as_able
 from metaygn_daemon.clients.todos import with_todos
 from metaygn_daemon.clients.transcript_tail import newest_first
 from metaygn_daemon.model.effects import Usage, UsageReport
@@ -66,7 +66,7 @@ def completed(event: Event) -> Event:
 
 def reply(event: Event, verdict: Verdict) -> dict[str, Any]:
     """Codex runs a call that is answered with ask, or with a denial that has one key too many."""
-    return claude_code.reply(event, without_asking(verdict))
+    return claude_code.reply(event, as_able(NAME, verdict))
 
 
 def usage_in(transcript_line: dict[str, Any]) -> UsageReport | None:

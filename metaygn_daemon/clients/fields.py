@@ -37,6 +37,11 @@ def count(fields: dict[str, Any], key: str) -> int:
     return value if type(value) is int and 0 <= value < 2**40 else 0
 
 
+def amount(fields: dict[str, Any], key: str) -> float:
+    value = fields.get(key)
+    return float(value) if isinstance(value, int | float) and 0 <= value < 1e9 else 0
+
+
 def required_name(fields: dict[str, Any], key: str) -> str:
     if not 0 < len(value := text(fields, key)) <= LONGEST_NAME:
         raise BadInputError(f"`{key}` must be a string of 1 to {LONGEST_NAME} characters.")

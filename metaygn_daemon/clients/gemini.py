@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from metaygn_daemon.clients import fields
-from metaygn_daemon.clients.asking import without_asking
+from metaygn_daemon.clients.asking import as_able
 from metaygn_daemon.clients.edit_context import in_context
 from metaygn_daemon.clients.todos import with_todos
 from metaygn_daemon.clients.transcript_tail import newest_first
@@ -74,7 +74,7 @@ def completed(event: Event) -> Event:
 
 def reply(event: Event, verdict: Verdict) -> dict[str, Any]:
     """Without a terminal, Gemini hangs on ask."""
-    verdict = without_asking(verdict)
+    verdict = as_able(NAME, verdict)
     answer: dict[str, Any] = {}
     if verdict.guard:
         answer = denial(verdict.guard.message)

@@ -11,6 +11,7 @@ from metaygn_daemon.model.events import Todo, ToolCall
 # Tools that send the whole list: the key of the list, and that of an item's text.
 _WHOLE_LISTS = {
     "TodoWrite": ("todos", "content"),
+    "todowrite": ("todos", "content"),
     "update_plan": ("plan", "step"),
     "write_todos": ("todos", "description"),
 }

@@ -40,17 +40,32 @@ class Background:
         self._due: dict[str, Session] = {}
         self._offsets: OrderedDict[Path, int] = OrderedDict()
         self._unsaved_usage: dict[str, list[UsageReport]] = {}  # by session
+        self._unsaved_costs: list[tuple[str, float, float, float]] = []
+        self._total_costs: OrderedDict[str, tuple[float, float]] = OrderedDict()  # the latest, with its time
         self._wake = asyncio.Event()
         self._checkpointed_at = 0  # the connection's count of changed rows
         self._scrub_due = False
 
     def hear(self, session: Session, event: Event, answer: Answer, _seconds: float) -> None:
+        if event.usage:
+            self._unsaved_usage.setdefault(session.id, []).append(event.usage)
+            self._wake.set()
         budget = self._engine.world.settings.budget
         counts_tokens = event.call is not None and any((budget.tokens, budget.cost_usd))
         if answer.task_ended or event.kind is EventKind.STOP or counts_tokens:
             self._due[session.id] = session
             self._wake.set()
         elif self._engine.recorder.fault:
+            self._wake.set()
+
+    def hear_total_cost(self, session_id: str, usd: float, now: float) -> None:
+        """A client's running total. Only its rises count: it may have begun before we did, or begin again."""
+        before, since = self._total_costs.pop(session_id, (usd, now))
+        self._total_costs[session_id] = (usd, now)
+        if len(self._total_costs) > TRANSCRIPTS_FOLLOWED:
+            self._total_costs.popitem(last=False)
+        if usd > before:
+            self._unsaved_costs.append((session_id, since, now, usd - before))
             self._wake.set()
 
     def scrub_later(self) -> None:
@@ -147,6 +162,9 @@ class Background:
                 self._engine.history.add_usage(session_id, reports)
                 self._engine.learning.measure_contexts(session_id)
             del self._unsaved_usage[session_id]
+        while self._unsaved_costs:
+            self._engine.history.add_cost(*self._unsaved_costs[-1])
+            self._unsaved_costs.pop()
 
     def _read_new_usage(self, client: Client, transcript: Path) -> list[UsageReport]:
         reports = []
@@ -159,7 +177,8 @@ class Background:
                         break
                     offset += len(line)
                     with contextlib.suppress(BadInputError):
-                        if b"token" in line and (report := client.usage_in(parse_object(line))):
+                        mentions_tokens = b"token" in line or b"Token" in line
+                        if mentions_tokens and (report := client.usage_in(parse_object(line))):
                             reports.append(report)
             self._offsets[path] = offset
         while len(self._offsets) > TRANSCRIPTS_FOLLOWED:

@@ -5,15 +5,17 @@ that the guard could not finish judging gets a question.
 """
 
 import asyncio
+import sqlite3
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
-from msgspec import structs
+from msgspec import DecodeError, structs
 
 from metaygn_daemon.clients import Client
+from metaygn_daemon.clients.senders import Senders
 from metaygn_daemon.engine import facts, stakes
 from metaygn_daemon.engine.check_facts import CheckFacts
 from metaygn_daemon.engine.engine import Answer, Engine
@@ -23,7 +25,7 @@ from metaygn_daemon.engine.teacher import Teacher
 from metaygn_daemon.engine.texts import with_texts
 from metaygn_daemon.engine.workers import Workers
 from metaygn_daemon.loop import runner
-from metaygn_daemon.model.events import Event
+from metaygn_daemon.model.events import Event, EventKind
 from metaygn_daemon.model.payloads import parse_object
 from metaygn_daemon.model.session import PROBE_PREFIX, Session
 from metaygn_daemon.store.projects import project_root, repository_of
@@ -40,12 +42,17 @@ class Hooks:
         self.listeners: list[Listener] = [snapshots.hear]
         self._check_facts = CheckFacts()
         self._engine, self._workers = engine, workers
+        self._senders = Senders(self._client_of_session)
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def answer(self, client: Client, body: bytes, *, demo: bool = False) -> dict[str, Any]:
+    async def answer(self, route: Client, body: bytes, *, demo: bool = False) -> dict[str, Any]:
         engine, loop = self._engine, asyncio.get_running_loop()
         began, deadline = time.perf_counter(), loop.time() + DEADLINE_SECONDS
-        event = client.completed(client.parse(parse_object(body), time.time()))
+        payload = parse_object(body)
+        client = self._senders.of(route, payload, body)
+        if client is None:
+            return {}
+        event = await _event_of(client, payload)
         # The holder's deadline comes before ours, so this wait needs none of its own.
         async with self.lock_of(event.session_id):
             session = engine.session_of(
@@ -115,9 +122,23 @@ class Hooks:
         for listener in self.listeners:
             listener(session, event, answer, seconds)
 
+    def _client_of_session(self, session_id: str) -> str | None:
+        try:
+            session = self._engine.journal.find(session_id)
+        except (sqlite3.Error, DecodeError):  # `session_of` reports it
+            return None
+        return session.client if session else None
+
     def _project_of(self, cwd: str) -> str:
         folder = project_root(Path(cwd))
         repository = repository_of(folder)
         if repository:
             self._engine.note_checkout(str(folder), repository)
         return str(folder)
+
+
+async def _event_of(client: Client, payload: dict[str, Any]) -> Event:
+    event = client.parse(payload, time.time())
+    if event.kind is EventKind.STOP:
+        return await asyncio.to_thread(client.completed, event)
+    return client.completed(event)

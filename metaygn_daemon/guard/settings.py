@@ -16,7 +16,7 @@ LOOKING = (Action.READ, Action.COPY, Action.SEND)
 
 _STARTUP = wildcard(WORDS.startup_files)
 _AGENT_SETTINGS = wildcard(WORDS.agent_settings)
-_CLIENT_FILE = re.compile(r"settings(?:\.local)?\.json|hooks\.json|\.claude\.json")
+_CLIENT_FILE = re.compile(r"settings(?:\.local)?\.json|hooks\.json|hooks(?:/metaygn\.json)?|\.claude\.json")
 _OWN_FILE = re.compile(
     r"config\.toml|(?:metaygn|memory)\.db.*|daemon\.\w+|trajectories(?:/.*)?|bin(?:/metaygn.*|/\*)?"
 )
@@ -26,6 +26,9 @@ _PROJECT_FILES = (
     ".claude/settings.local.json",
     ".codex/hooks.json",
     ".gemini/settings.json",
+    ".copilot/hooks/metaygn.json",
+    ".config/opencode/metaygn.json",
+    ".opencode/metaygn.json",
 )
 _ALLOW_ONCE_ROUTE = "guard/allow-once"
 
@@ -47,7 +50,7 @@ def _in_guarded_folder(effect: Effect, places: Places) -> str | None:
             continue
         inner = path[len(folder) + 1 :]
         takes_all = emptied(path) == folder and (effect.recursive or bool(inner))
-        is_clients = re.search("claude|codex|gemini", name_of(folder))
+        is_clients = re.search("claude|codex|gemini|copilot", name_of(folder))
         is_secret = _OWN_SECRET.fullmatch(inner)
         if effect.action in LOOKING:
             return "metaygn.secrets" if is_secret or (takes_all and not is_clients) else None

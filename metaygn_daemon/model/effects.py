@@ -16,6 +16,7 @@ class Usage(Struct, frozen=True):
     output: int = 0
     cache_read: int = 0
     cache_write: int = 0
+    cache_write_hour: int = 0  # the part of cache_write that is kept for an hour
 
     @property
     def total(self) -> int:
@@ -26,6 +27,12 @@ class UsageReport(Struct, frozen=True):
     message_id: str
     time: float | None
     usage: Usage
+    cost_usd: float = 0  # by the client's own count, if it has one
+
+
+class Spending(Struct, frozen=True):
+    reported_usd: float  # by the client
+    unpriced: Usage  # what that leaves out
 
 
 class StoppedCall(Struct, frozen=True):
@@ -52,6 +59,8 @@ class History(Protocol):
 
     def usage(self, session_id: str, since: float | None, until: float | None = None) -> Usage | None:
         """None where nothing is known."""
+
+    def spending(self, session_id: str, since: float | None) -> Spending: ...
 
     def is_allowed(self, code: str, now: float | None) -> bool:
         """Whether a person has let this stopped call through."""

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from msgspec import Struct
 
+from metaygn_daemon.model.effects import UsageReport
 from metaygn_daemon.model.workspace import FileChange
 
 
@@ -116,3 +117,4 @@ class Event(Struct, frozen=True, kw_only=True):
     takes_context: bool = True  # the client shows the agent what the reply adds
     call: ToolCall | None = None  # TOOL_CALL
     results: tuple[ToolResult, ...] = ()
+    usage: UsageReport | None = None  # from a client that keeps no transcript

@@ -12,7 +12,7 @@ from metaygn_daemon.privacy.redact import excerpt
 from metaygn_daemon.proxy.conversation import Conversation, Exchange, digest, text_of
 from metaygn_daemon.proxy.patches import Edit, Part
 from metaygn_daemon.proxy.standing import Standing
-from metaygn_daemon.proxy.tools import NEW_TEXT, OLD_TEXT, WHOLE_TEXT, read_call, read_result
+from metaygn_daemon.proxy.tools import NEW_TEXT, OLD_TEXT, WHOLE_TEXT, read_call, read_result, surely_applied
 
 LABEL = "[MetaYGN pruned]"
 _REASONING = f"{LABEL} The reasoning behind an attempt that failed."
@@ -43,10 +43,8 @@ def stubs(conversation: Conversation, lock_in: LockIn, cwd: str) -> Iterator[Edi
         yield from _stub(exchange, Part.RESULT, exchange.output, text)
     span = conversation.exchanges[lock_in.earlier[0].position : lock_in.latest.position + 1]
     calls = [read_call(conversation, exchange, cwd) for exchange in span]
-    applied = [
-        () if read_result(call, exchange, flags_failures=False).failed else call.edits
-        for exchange, call in zip(span, calls, strict=True)
-    ]
+    results = [read_result(call, e, flags_failures=False) for call, e in zip(calls, span, strict=True)]
+    applied = [result.call.edits if surely_applied(result) else () for result in results]
     repeats = {exchange.position for exchange in lock_in.earlier[1:]}
     for index, (exchange, call) in enumerate(zip(span, calls, strict=True)):
         if exchange.position > lock_in.earlier[-1].position or exchange.asked_in == lock_in.latest.asked_in:
@@ -59,9 +57,11 @@ def stubs(conversation: Conversation, lock_in: LockIn, cwd: str) -> Iterator[Edi
         if index and tried and not exchange.prompt:  # what follows a prompt may be an answer to the user
             reasoning = text_of(conversation.messages[exchange.asked_in])
             yield from _stub(exchange, Part.REASONING, reasoning, _REASONING)
-        if call.edits and not applied[index]:
+        if call.edits and results[index].failed:
             yield from _arguments(conversation, exchange, NEW_TEXT + WHOLE_TEXT + OLD_TEXT, _NOT_APPLIED)
-        elif call.edits and any(_replaces(e, call.edits[0]) for edits in applied[index + 1 :] for e in edits):
+        elif applied[index] and any(
+            _replaces(e, call.edits[0]) for edits in applied[index + 1 :] for e in edits
+        ):
             yield from _arguments(conversation, exchange, NEW_TEXT + WHOLE_TEXT, _OVERWRITTEN)
 
 

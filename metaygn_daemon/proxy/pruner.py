@@ -8,8 +8,9 @@ from typing import NamedTuple
 import msgspec
 
 from metaygn_daemon.loop.context import World
-from metaygn_daemon.loop.stages.budget import CACHE_READ_PRICE, CACHE_WRITE_PRICE, CHARACTERS_PER_TOKEN
+from metaygn_daemon.loop.stages.budget import CHARACTERS_PER_TOKEN
 from metaygn_daemon.model.session import Session
+from metaygn_daemon.model.settings import BudgetSettings
 from metaygn_daemon.proxy.conversation import Conversation, digest, encode, encode_edited
 from metaygn_daemon.proxy.dialects import Api, Messages, read_conversation
 from metaygn_daemon.proxy.faults import Faults
@@ -51,7 +52,7 @@ class Pruner:
                 pruned, changes = self._replay(conversation, data, caller)
                 if not counting:
                     with self.faults.contained("record"):
-                        totals = _totals(conversation, len(data), changes, decided)
+                        totals = _totals(conversation, len(data), changes, decided, self._settings.budget)
                         self._turns.count(self._settings.proxy.mode, totals)
         return pruned
 
@@ -120,7 +121,13 @@ def _unnamed(conversation: Conversation) -> Caller:
     return Caller(f"proxy-{digest(beginning).hex()}")
 
 
-def _totals(conversation: Conversation, size: int, changes: list[Rewrite], decided: Patch | None) -> Totals:
+def _totals(
+    conversation: Conversation,
+    size: int,
+    changes: list[Rewrite],
+    decided: Patch | None,
+    prices: BudgetSettings,
+) -> Totals:
     """Old text is priced as a cache read. New text, and whatever follows a new stub, as a cache write."""
     last_reply, exchanges = conversation.last_reply, conversation.exchanges
     touched = (
@@ -133,7 +140,7 @@ def _totals(conversation: Conversation, size: int, changes: list[Rewrite], decid
     rebilled = len(encode(rewritten)) if rewritten else 0
     saved = sum(
         (change.removed - change.added)
-        * (CACHE_READ_PRICE if change.message < last_reply else CACHE_WRITE_PRICE)
+        * (prices.cache_read_factor if change.message < last_reply else prices.cache_write_factor)
         for change in changes
     )
     characters = (
@@ -141,6 +148,6 @@ def _totals(conversation: Conversation, size: int, changes: list[Rewrite], decid
         sum(change.removed for change in changes),
         sum(change.added for change in changes),
         rebilled,
-        saved - rebilled * (CACHE_WRITE_PRICE - CACHE_READ_PRICE),
+        saved - rebilled * (prices.cache_write_factor - prices.cache_read_factor),
     )
     return Totals(1, int(bool(changes)), *(round(count / CHARACTERS_PER_TOKEN) for count in characters))

@@ -19,7 +19,7 @@ from metaygn_daemon.proxy.dialects import CONTEXT_EDITING_BETA, Api
 from metaygn_daemon.proxy.pruner import Pruned, Pruner
 from metaygn_daemon.proxy.standing import Caller
 from metaygn_daemon.proxy.upstreams import CHAT_COMPLETIONS, COUNT_TOKENS, MESSAGES, Upstream, api_of
-from metaygn_daemon.proxy.usage import UsageMeter
+from metaygn_daemon.proxy.usage import UsageChunkFilter, UsageMeter, asking_for_usage
 from metaygn_daemon.store.history import StoredHistory
 
 CONNECT_SECONDS = 15
@@ -50,6 +50,8 @@ class Relay:
         self._hosts = {f"127.0.0.1:{settings.port}", f"localhost:{settings.port}"}
         self._pruner = Pruner(world, connection, hook_session)
         self._history = StoredHistory(connection)
+        self._hook_session = hook_session
+        self._may_ask_for_usage = settings.mode != "observe"  # until the upstream has refused that
         self.faults = self._pruner.faults
         self.upstream_problem: str | None = None  # of the latest request
 
@@ -113,16 +115,14 @@ class Relay:
             betas := ",".join(headers.getall("anthropic-beta", ()))
         ):
             headers["anthropic-beta"] = f"{betas},{CONTEXT_EDITING_BETA}".lstrip(",")
+        is_metered = bool(pruned.session_id) and not self._hooks_report_usage(pruned.session_id)
         try:
-            async with asyncio.timeout(self._settings.stall_seconds):
-                answer = await self._client.request(
-                    request.method,
-                    upstream.url(request.raw_path),
-                    headers=headers,
-                    data=body or None,
-                    proxy=upstream.through,
-                    allow_redirects=False,
-                )
+            answer = (
+                await self._send_asking_for_usage(request, upstream, headers, body) if is_metered else None
+            )
+            has_added_chunk = answer is not None
+            if answer is None:
+                answer = await self._send(request, upstream, headers, body)
         except (aiohttp.ClientError, OSError) as error:
             self.upstream_problem = _problem(upstream, error)
             return _error(504 if isinstance(error, TimeoutError) else 502, f"{self.upstream_problem}.")
@@ -132,12 +132,53 @@ class Relay:
             content_encoding=answer.headers.get("Content-Encoding", ""),
         )
         try:
-            return await self._stream(request, upstream, answer, meter if pruned.session_id else None)
+            return await self._stream(
+                request, upstream, answer, meter if is_metered else None, has_added_chunk
+            )
         finally:
             answer.close()  # unless it was read to its end, this hangs up, and so the model stops
             with self.faults.contained("usage"):
                 if report := meter.report(time.time()):
                     self._history.add_usage(pruned.session_id, [report])
+
+    def _hooks_report_usage(self, session_id: str) -> bool:
+        """OpenCode's do, under ids that we never see, so its tokens would count twice."""
+        with self.faults.contained("usage"):
+            session = self._hook_session(session_id)
+            return session is not None and session.client == "opencode"
+        return False
+
+    async def _send(
+        self, request: web.BaseRequest, upstream: Upstream, headers: CIMultiDict[str], body: bytes
+    ) -> aiohttp.ClientResponse:
+        async with asyncio.timeout(self._settings.stall_seconds):
+            return await self._client.request(
+                request.method,
+                upstream.url(request.raw_path),
+                headers=headers,
+                data=body or None,
+                proxy=upstream.through,
+                allow_redirects=False,
+            )
+
+    async def _send_asking_for_usage(
+        self, request: web.BaseRequest, upstream: Upstream, headers: CIMultiDict[str], body: bytes
+    ) -> aiohttp.ClientResponse | None:
+        """None if nothing was sent, or if it has to be sent again as it came."""
+        if not (self._may_ask_for_usage and request.path.endswith(CHAT_COMPLETIONS)):
+            return None
+        asking = asking_for_usage(body)
+        if asking is None:
+            return None
+        headers = headers.copy()
+        headers["Accept-Encoding"] = "identity"  # so that the chunk can be taken out again
+        answer = await self._send(request, upstream, headers, asking)
+        if answer.status not in (400, 422):
+            return answer
+        with suppress(aiohttp.ClientError, OSError):
+            self._may_ask_for_usage = b"stream_options" not in await answer.content.read(LONGEST_HEADER)
+        answer.close()
+        return None
 
     async def _prune(self, request: web.BaseRequest, api: Api, body: bytes) -> Pruned:
         path, headers = request.path, request.headers
@@ -156,10 +197,17 @@ class Relay:
         upstream: Upstream,
         answer: aiohttp.ClientResponse,
         meter: UsageMeter | None,
+        has_added_chunk: bool,
     ) -> web.StreamResponse:
-        response = web.StreamResponse(
-            status=answer.status, reason=answer.reason, headers=_end_to_end(answer.headers)
-        )
+        headers, chunk_filter = _end_to_end(answer.headers), None
+        if (
+            has_added_chunk
+            and answer.content_type == "text/event-stream"
+            and "Content-Encoding" not in headers
+        ):
+            chunk_filter = UsageChunkFilter()
+            headers.popall("Content-Length", None)
+        response = web.StreamResponse(status=answer.status, reason=answer.reason, headers=headers)
         with suppress(ConnectionError):  # the client left
             await response.prepare(request)
             while True:
@@ -171,9 +219,11 @@ class Relay:
                     if request.transport:
                         request.transport.close()
                     break
+                passed_on = chunk_filter.feed(piece) if chunk_filter else piece
+                if passed_on:
+                    await response.write(passed_on)
                 if not piece:
                     break
-                await response.write(piece)
                 if meter:
                     meter.feed(piece)
         return response
@@ -199,9 +249,13 @@ async def _read_body(request: web.BaseRequest) -> bytes | None:
 
 def _caller(headers: Mapping[str, str]) -> Caller | None:
     session_id, agent_id = (headers.get(f"X-Claude-Code-{name}-Id", "") for name in ("Session", "Agent"))
+    is_claude_code = bool(session_id)
+    if not is_claude_code:
+        own, parent = (headers.get(f"X-Opencode-{name}-Id", "") for name in ("Session", "Parent-Session"))
+        session_id, agent_id = (parent, own) if parent else (own, "")
     if not (0 < len(session_id) <= LONGEST_ID and session_id.isprintable()):
         return None
-    return Caller(session_id, agent_id[:LONGEST_ID], is_claude_code=True)
+    return Caller(session_id, agent_id[:LONGEST_ID], is_claude_code)
 
 
 def _end_to_end(headers: Mapping[str, str], *also_dropped: str) -> CIMultiDict[str]:

@@ -60,8 +60,10 @@ class Standings:
 
     async def of(self, conversation: Conversation, caller: Caller) -> Standing:
         session = self._hook_session(caller.session_id)
-        if session and any(has_judged(session, e.id) for e in conversation.fresh):
-            return Standing(session, caller.agent_id, {e.id: e for e in conversation.exchanges})
+        by_id: dict[str | None, Exchange] = {exchange.id: exchange for exchange in conversation.exchanges}
+        ids_repeat = len(by_id) < len(conversation.exchanges)
+        if session and not ids_repeat and any(has_judged(session, e.id) for e in conversation.fresh):
+            return Standing(session, caller.agent_id, by_id)
         return await self._follow(conversation, caller)
 
     async def _follow(self, conversation: Conversation, caller: Caller) -> Standing:

@@ -22,6 +22,18 @@ _OPENING_STATUS = re.compile(rf"[\[(<]?(?:(?:process|command) )?{_STATUS}.{{0,20
 _CLOSING_STATUS = re.compile(
     rf"\n[\[(<]?(?:(?:process|command) (?:\w+ with )?)?{_STATUS}.{{0,20}}\s*\Z", re.I
 )
+# A hook's words may follow this one.
+_TAGGED_STATUS = re.compile(r"(?:\A|\n)<[^\n<>]{0,120} completed with exit code (-?\d{1,3})>(?=\n|\Z)")
+_FAILED_EDIT = re.compile(
+    r"no match found|could not find|(?:found )?multiple matches|failed to|no changes to apply", re.IGNORECASE
+)
+_APPLIED = re.compile(
+    r"\b(?:applied|created|done|edited|modified|ok|replaced|saved|success\w*|updated|written|wrote)\b"
+)
+_DOUBT = re.compile(
+    r"n't|\b(?:0|already|cannot|denied|error\w*|fail\w*|false|must|never|no|not|nothing|reject\w*|unable)\b"
+)
+_FILE_NAME = re.compile(r"\S*(?:/|\w\.\w)\S*")
 _UNFINISHED = ("Command timed out", "[Request interrupted", "Command running in background")
 _REFUSED = ("The user doesn't want", "PreToolUse:", "Permission ")
 
@@ -47,7 +59,8 @@ def read_result(call: ToolCall, exchange: Exchange, *, flags_failures: bool) -> 
     if flagged and output.startswith(_REFUSED):
         return ToolResult(call, output, unconfirmed=True)
     if call.kind is not ToolKind.SHELL:
-        return ToolResult(call, output, failed=flagged or output[:6].lower() == "error:")
+        edit_failed = call.kind is ToolKind.EDIT and bool(_FAILED_EDIT.match(output))
+        return ToolResult(call, output, failed=flagged or edit_failed or output[:6].lower() == "error:")
     exit_code = None
     if flagged or not flags_failures:
         output, exit_code = _unwrapped(output)
@@ -55,6 +68,15 @@ def read_result(call: ToolCall, exchange: Exchange, *, flags_failures: bool) -> 
     if flags_failures and not (flagged or unfinished):
         exit_code = 0
     return ToolResult(call, output, flagged or bool(exit_code), exit_code, interrupted=unfinished)
+
+
+def surely_applied(result: ToolResult) -> bool:
+    """Most agents flag no error, and each words its own, so an edit counts only if its result says so."""
+    first_line = result.output.lstrip()[:500].partition("\n")[0]
+    first_sentence = _FILE_NAME.sub("", first_line.lower()).partition(". ")[0].partition(" (")[0]
+    if result.failed or result.unconfirmed or _DOUBT.search(first_sentence):
+        return False
+    return bool(_APPLIED.search(first_sentence))
 
 
 def _first(arguments: Json, names: tuple[str, ...]) -> str | None:
@@ -83,6 +105,8 @@ def _unwrapped(output: str) -> tuple[str, int | None]:
     if status := _OPENING_STATUS.match(output):
         inner = output[status.end() :].removeprefix("<output>\n").removesuffix("</output>")
         return inner, int(status[1])
+    if " completed with exit code " in output and (tags := list(_TAGGED_STATUS.finditer(output))):
+        return output[: tags[-1].start()], int(tags[-1][1])
     if status := _CLOSING_STATUS.search(output, max(0, len(output) - 200)):
         return output[: status.start()], int(status[1])
     return output, None

@@ -4,6 +4,8 @@ import re
 import uuid
 from contextlib import suppress
 
+import msgspec
+
 from metaygn_daemon.model.effects import Usage, UsageReport
 from metaygn_daemon.model.text import well_formed
 from metaygn_daemon.proxy import codings
@@ -11,6 +13,45 @@ from metaygn_daemon.proxy.conversation import Json, decode
 
 MOST_HELD_BYTES = 4 << 20  # of one line of a stream, or of a whole answer; past it, the count is given up
 _HAS_USAGE = re.compile(rb'"usage"\s{0,8}:\s{0,8}\{')
+_EVENT_END = re.compile(rb"(?<=\n\n)|(?<=\r\n\r\n)")
+
+
+def asking_for_usage(body: bytes) -> bytes | None:
+    """A stream of chat completions has its usage only on request. None if there is no need to add one."""
+    try:
+        request = msgspec.json.decode(body, type=dict[str, msgspec.Raw])
+        is_streamed = decode(bytes(request.get("stream", b"false"))) is True
+        options = decode(bytes(request.get("stream_options", b"null"))) or {}
+    except (ValueError, RecursionError):
+        return None
+    if not is_streamed or type(options) is not dict or options.get("include_usage") is True:
+        return None
+    return msgspec.json.encode({**request, "stream_options": options | {"include_usage": True}})
+
+
+class UsageChunkFilter:
+    """Takes out the chunk that only we asked for. It has no choices, which a client may not expect."""
+
+    def __init__(self) -> None:
+        self._held = b""
+
+    def feed(self, piece: bytes) -> bytes:
+        """An empty piece ends the stream."""
+        *events, self._held = _EVENT_END.split(self._held + piece)
+        if not piece or len(self._held) > MOST_HELD_BYTES:
+            events.append(self._held)
+            self._held = b""
+        return b"".join(event for event in events if not _is_only_usage(event))
+
+
+def _is_only_usage(event: bytes) -> bool:
+    if not (event.startswith(b"data:") and _HAS_USAGE.search(event)):
+        return False
+    try:
+        chunk = decode(event.removeprefix(b"data:"))
+    except (ValueError, RecursionError):
+        return False
+    return type(chunk) is dict and not chunk.get("choices") and "error" not in chunk
 
 
 class UsageMeter:
@@ -46,7 +87,7 @@ class UsageMeter:
             usage = Usage(count("prompt_tokens", 0) - cached, count("completion_tokens", 0), cached)
         else:
             names = ("input", "output", "cache_read_input", "cache_creation_input")
-            usage = Usage(*(count(f"{name}_tokens", 0) for name in names))
+            usage = Usage(*(count(f"{name}_tokens", 0) for name in (*names, "ephemeral_1h_input")))
         # Some local servers draw their ids from a thousand numbers, and only a transcript's need to match.
         message_id = self._message_id if "input_tokens" in self._counts else ""
         return UsageReport(message_id or uuid.uuid4().hex, now, usage) if usage.total else None
@@ -62,7 +103,8 @@ class UsageMeter:
             event = decode(data)
             message = _inner(event, "message") or event
             usage = _inner(message, "usage")
-            for name, value in (usage | _inner(usage, "prompt_tokens_details")).items():
+            details = _inner(usage, "prompt_tokens_details") | _inner(usage, "cache_creation")
+            for name, value in (usage | details).items():
                 if type(value) is int and 0 <= value < 2**40:  # counts are cumulative
                     self._counts[name] = max(value, self._counts.get(name, 0))
             if usage and type(message.get("id")) is str:

@@ -12,7 +12,7 @@ _BY_PRODUCTS = (".bak", ".backup", ".diff", ".log", ".orig", ".out", ".patch", "
 _SAVED_OUTPUT = (".csv", ".html", ".json", ".jsonl", ".txt", ".xml")
 _HOUSEKEEPING = re.compile(
     r"(?:^|/)\.(?:changeset|claude|codex|cursor|dockerignore|editorconfig|env\.example|gemini|git|gitattributes"
-    r"|github|gitignore|gitlab-ci\.yml|husky|idea|vscode)(?:/|$)"
+    r"|github|gitignore|gitlab-ci\.yml|husky|idea|opencode|vscode)(?:/|$)"
 )
 _BUILT = re.compile(
     r"(?:^|/)(?:node_modules|__pycache__|\.(?:\w*_?cache|next|nuxt|svelte-kit|turbo|venv))(?:/|$)"

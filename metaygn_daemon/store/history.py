@@ -4,7 +4,9 @@ import math
 import sqlite3
 from collections.abc import Iterable
 
-from metaygn_daemon.model.effects import AllowanceUsed, Effect, StoppedCall, Usage, UsageReport
+from msgspec.structs import astuple
+
+from metaygn_daemon.model.effects import AllowanceUsed, Effect, Spending, StoppedCall, Usage, UsageReport
 from metaygn_daemon.model.episodes import TaskOutcome, TaskType
 from metaygn_daemon.model.errors import NotFoundError
 from metaygn_daemon.model.learning import Lesson, Trial
@@ -14,12 +16,15 @@ from metaygn_daemon.store.checkouts import SAME_PROJECT
 ALLOWANCE_SECONDS = 10 * 60
 TRIES_BEFORE_RETIRING = 3
 LEAST_HELPFUL_SHARE = 1 / 3
+_TOTAL_USAGE = (
+    "SELECT sum(input), sum(output), sum(cache_read), sum(cache_write), sum(cache_write_hour) FROM usage "
+    "WHERE session_id = ?"
+)
 
 
 class StoredHistory:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._execute = connection.execute
-        self._execute_many = connection.executemany
 
     def track_record(self, project: str, task_type: TaskType) -> tuple[int, int]:
         verified, ended = self._execute(
@@ -49,11 +54,21 @@ class StoredHistory:
 
     def usage(self, session_id: str, since: float | None, until: float | None = None) -> Usage | None:
         row = self._execute(
-            "SELECT sum(input), sum(output), sum(cache_read), sum(cache_write) FROM usage "
-            "WHERE session_id = ? AND time BETWEEN coalesce(?, 0) AND coalesce(?, 1e18)",
+            f"{_TOTAL_USAGE} AND time BETWEEN coalesce(?, 0) AND coalesce(?, 1e18)",
             (session_id, since, until),
         ).fetchone()
         return None if row[0] is None else Usage(*row)
+
+    def spending(self, session_id: str, since: float | None) -> Spending:
+        usd, began, ended = self._execute(
+            "SELECT total(usd), min(began), max(ended) FROM costs WHERE session_id = ? AND ended >= ?",
+            (session_id, since or 0),
+        ).fetchone()
+        row = self._execute(
+            f"{_TOTAL_USAGE} AND time >= ? AND time NOT BETWEEN ? AND ?",
+            (session_id, since or 0, began or 0, ended or 0),
+        ).fetchone()
+        return Spending(usd, Usage() if row[0] is None else Usage(*row))
 
     def is_allowed(self, code: str, now: float | None) -> bool:
         query = "SELECT 1 FROM stopped_calls WHERE code = ? AND allowed_until - ? BETWEEN 0 AND ?"
@@ -72,22 +87,17 @@ class StoredHistory:
 
     def add_usage(self, session_id: str, reports: Iterable[UsageReport]) -> None:
         """A message that is reported again, as its output grows, counts once."""
-        self._execute_many(
-            "INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?) "
-            "ON CONFLICT DO UPDATE SET output = max(output, excluded.output)",
-            [
-                (
-                    session_id,
-                    r.message_id,
-                    r.time,
-                    r.usage.input,
-                    r.usage.output,
-                    r.usage.cache_read,
-                    r.usage.cache_write,
-                )
-                for r in reports
-            ],
-        )
+        for report in reports:
+            self._execute(
+                "INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?) "
+                "ON CONFLICT DO UPDATE SET output = max(output, excluded.output)",
+                (session_id, report.message_id, report.time, *astuple(report.usage)),
+            )
+            if report.cost_usd and report.time:
+                self.add_cost(session_id, report.time, report.time, report.cost_usd)
+
+    def add_cost(self, session_id: str, began: float, ended: float, usd: float) -> None:
+        self._execute("INSERT INTO costs VALUES (?, ?, ?, ?)", (session_id, began, ended, usd))
 
     def remember(self, session_id: str, effect: Effect) -> None:
         match effect:

@@ -9,7 +9,7 @@ SESSIONS_ALWAYS_KEPT = 20  # so that a clock set far ahead cannot empty the jour
 SESSIONS_PER_SWEEP = 50
 EVENTS_PER_STEP = 50
 _OUTLAST_RETENTION = ("tasks", "lessons", "trials", "skill_runs", "teacher_spend", "proxy_turns")
-_GO_WITH_EVENTS = ("usage", "stopped_calls")
+_GO_WITH_EVENTS = ("usage", "costs", "stopped_calls")
 
 
 def expired_sessions(connection: sqlite3.Connection, before: float) -> list[str]:

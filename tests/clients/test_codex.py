@@ -20,7 +20,7 @@ def replayed(path):
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
-@pytest.mark.parametrize("client", ["claude-code", "codex", "gemini"])
+@pytest.mark.parametrize("client", ["claude-code", "codex", "gemini", "opencode"])
 def test_every_recorded_payload_is_traced_to_its_client(client):
     lines = [line for path in (RECORDINGS / client).iterdir() for line in path.read_text().splitlines()]
 

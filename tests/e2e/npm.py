@@ -7,14 +7,15 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from metaygn_daemon.clients.abilities import ABILITIES
 from tests.support import unavailable
 
 PACKAGES = {
-    "claude": "@anthropic-ai/claude-code@2.1.358",
-    "codex": "@openai/codex@0.177.3",
-    "gemini": "@google/gemini-cli@0.72.0",
-    "copilot": "@github/copilot@1.0.102",
-    "opencode": "opencode-ai@1.19.5",
+    "claude": f"@anthropic-ai/claude-code@{ABILITIES['claude-code'].tested_version}",
+    "codex": f"@openai/codex@{ABILITIES['codex'].tested_version}",
+    "gemini": f"@google/gemini-cli@{ABILITIES['gemini'].tested_version}",
+    "copilot": f"@github/copilot@{ABILITIES['copilot'].tested_version}",
+    "opencode": f"opencode-ai@{ABILITIES['opencode'].tested_version}",
 }
 OLDEST_NODE = 20
 

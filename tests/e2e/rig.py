@@ -165,32 +165,35 @@ class Rig:
         ):
             eventually(approved)
 
-    def codex(self, prompt, turns, *, args=()):
+    def codex(self, prompt, turns, *, args=(), sandbox="workspace-write"):
         self.model.script(turns)
-        return self.run(npm.client("codex"), "exec", "--json", "-s", "workspace-write", *args, prompt)
+        return self.run(npm.client("codex"), "exec", "--json", "-s", sandbox, *args, prompt)
 
     def set_up_gemini(self):
         """Call this before `install`."""
         write(self.user_home / ".gemini/settings.json", _GEMINI_SETTINGS)
+        write(self.user_home / ".gemini/trustedFolders.json", json.dumps({str(self.project): "TRUST_FOLDER"}))
         self.environment |= {"GEMINI_API_KEY": FAKE_KEY, "GOOGLE_GEMINI_BASE_URL": self.model.url}
 
     def gemini(self, prompt, turns, *, args=()):
         self.model.script(turns)
-        options = ["-m", "gemini-2.5-flash", "--skip-trust", "--approval-mode", "auto_edit"]
+        options = ["-m", "gemini-2.5-flash", "--approval-mode", "auto_edit"]
         return self.run(
             npm.client("gemini"), "-p", prompt, *options, "--allowed-tools", "run_shell_command", *args
         )
 
     def copilot(self, prompt, turns, *, args=(), env=None):
         self.model.script(turns)
+        program = npm.client("copilot")
         variables = {
+            "COPILOT_PKG_CACHE_HOME": str(program.parent.parent / ".unpacked"),  # 235 MB, so only once
             "COPILOT_OFFLINE": "true",
             "COPILOT_AUTO_UPDATE": "false",
             "COPILOT_PROVIDER_BASE_URL": f"{self.model.url}/v1",
             "COPILOT_PROVIDER_API_KEY": FAKE_KEY,
             "COPILOT_MODEL": "scripted",
         }
-        command = [npm.client("copilot"), "-p", prompt, "--allow-all-tools", *args]
+        command = [program, "-p", prompt, "--allow-all-tools", *args]
         return self.run(*command, env=variables | (env or {}))
 
     def set_up_opencode(self, url=None):

@@ -32,23 +32,6 @@ def test_a_piped_failure_is_pointed_out_and_a_false_claim_is_refused_and_then_co
     assert record["outcome"]["tokens_consumed"] == 3 * (1200 + 40 + 300 + 100)
 
 
-def test_a_lesson_from_one_run_reaches_the_model_in_the_next_and_so_does_the_memory(rig):
-    rig.configure('[memory]\nmodel = "none"\n')
-    rig.install("claude-code")
-    note = tool("mcp__metaygn__add", title="Signs in calc", content="The adder once subtracted, by a typo.")
-    first = rig.claude(PROMPT, [TEST, FIX, TEST, note, "Fixed."], allowed="Bash,mcp__metaygn")
-    rig.commit(BUGGY_PROJECT | {"NEWS": "The bug is back.\n"})
-
-    second = rig.claude(
-        PROMPT, [TEST, tool("mcp__metaygn__search", query="typo"), "I see."], allowed="Bash,mcp__metaygn"
-    )
-
-    assert "[MetaYGN lesson]" not in first.calls[1].text
-    assert "[MetaYGN lesson]" in second.calls[1].text
-    assert "edited «calc.py» («a + b»)" in second.calls[1].text
-    assert "Signs in calc" in second.calls[2].text
-
-
 def test_the_agents_and_skills_load_and_a_skill_run_shows_in_the_effect_report(rig):
     rig.install("claude-code")
 

@@ -118,3 +118,14 @@ def test_the_student_gets_the_teachers_hint_and_never_the_error(rig, model):
     assert "Question the operator." in run.calls[1].text
     assert results_in(run.calls[-1].body["messages"])[::2] == [WITHHELD] * 3
     assert not any(b"6 == 5" in request.raw for request in model.received)
+
+
+def test_behind_an_office_proxy_nothing_for_loopback_goes_there(rig, model):
+    with closing(StrictModel(rig.network.listen())) as office:
+        rig.environment |= dict.fromkeys(("HTTPS_PROXY", "HTTP_PROXY"), office.url) | {"no_proxy": "wiki"}
+        assert "Remote Control" in rig.install("claude-code", "--proxy").stderr
+
+        run = rig.claude("Look around.", [tool("Bash", command="ls"), "Done."])
+
+    assert (run.returncode, len(run.calls)) == (0, 2), run.stdout[-2000:]
+    assert office.received == []

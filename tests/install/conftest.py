@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from metaygn_daemon.cli import lifecycle
 from metaygn_daemon.cli.main import cli
 from metaygn_daemon.clients.install import INSTALLERS
+from metaygn_daemon.clients.install.hook_table import command_of
 from metaygn_daemon.model.errors import MetaygnError
 from tests.support import free_port
 
@@ -73,7 +74,7 @@ def fire(project, home):
         payload = {"session_id": "s", "hook_event_name": event, "cwd": str(project), **fields}
         payload = {"tool_name": "Bash", "tool_input": {"command": "ls"}} | payload
         done = subprocess.run(
-            hook["command"],
+            command_of(hook),
             shell=True,
             input=json.dumps(payload),
             env=os.environ | (env or {}),

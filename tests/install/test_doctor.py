@@ -20,9 +20,14 @@ def faults(run):
 
 
 def test_a_sound_setup_has_no_fault_and_each_break_is_named(run, faults, home, port, user_home):
-    run("install", "claude-code", "gemini")
+    write(user_home / ".gemini/trustedFolders.json", json.dumps({str(user_home): "TRUST_FOLDER"}))
+    run("install", "claude-code", "gemini", "copilot", "opencode")
     run("start")
-    assert run("doctor").count("reached the daemon") == 2
+    assert run("doctor").count("reached the daemon") == 4
+    (user_home / ".config/opencode/plugins/metaygn.js").unlink()
+    write(user_home / ".copilot/settings.json", '// Mine.\n{"disableAllHooks": true}')
+    assert list(faults()) == ["copilot", "opencode"]
+    run("uninstall", "copilot", "opencode")
     assert api.call(home, "GET", "/api/status")["sessions"] == 0
 
     run("install", "codex")
@@ -47,6 +52,26 @@ def test_a_sound_setup_has_no_fault_and_each_break_is_named(run, faults, home, p
     found = faults()
     assert "settings have changed" in found["daemon"]
     assert "out of date" in found["claude-code"]
+
+
+@pytest.mark.parametrize(
+    ("rules", "is_trusted"),
+    [
+        ({}, False),
+        ({"HOME/project": "TRUST_FOLDER"}, True),
+        ({"HOME/pro": "TRUST_FOLDER"}, False),
+        ({"HOME/sibling": "TRUST_PARENT"}, True),
+        ({"HOME/project": "DO_NOT_TRUST", "HOME": "TRUST_FOLDER"}, False),
+    ],
+)
+def test_gemini_runs_no_hook_in_a_folder_that_it_does_not_trust(run, faults, user_home, rules, is_trusted):
+    write(user_home / ".gemini/trustedFolders.json", json.dumps(rules).replace("HOME", str(user_home)))
+
+    assert ("does not trust" in run("install", "gemini")) is not is_trusted
+    assert ("does not trust" in faults().get("gemini", "")) is not is_trusted
+
+    write(user_home / ".gemini/settings.json", '{"security": {"folderTrust": {"enabled": false}}}')
+    assert "does not trust" not in run("install", "gemini")
 
 
 def test_a_port_that_is_taken(faults, port):

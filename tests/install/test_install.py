@@ -66,6 +66,8 @@ def test_a_second_install_changes_nothing(run, user_home, agent, scope):
         ("claude-code", ".claude/settings.json", codecs.BOM_UTF8 + b'{\r\n\t"model": "x"\r\n}\r\n'),
         ("claude-code", ".claude/.claude.json", b'{\n  "mcpServers": {\n    "a": {}\n  },\n  "n": 1.0\n}'),
         ("gemini", ".gemini/settings.json", b'{\n  // mine\n  "ui": {"theme": "http://x"} /* too */\n}\n'),
+        ("copilot", ".copilot/mcp-config.json", b'{\n  "mcpServers": {\n    "a": {}\n  }\n}\n'),
+        ("copilot", ".copilot/hooks/metaygn.json", b'{"version": 1, "hooks": {"Stop": [{"bash": "mine"}]}}'),
         ("codex", ".codex/hooks.json", json.dumps({"hooks": {"Stop": [OWN_HOOK]}}, indent=1).encode()),
         ("codex", ".codex/config.toml", b'# mine\nmodel = "x"\n\n[mcp_servers.a]\ncommand = "a" # too\n'),
         ("codex", ".codex/config.toml", b'model = "x"\r\n'),
@@ -77,7 +79,7 @@ def test_a_second_install_changes_nothing(run, user_home, agent, scope):
 )
 def test_uninstall_restores_every_byte(run, user_home, home, agent, name, content):
     path = user_home / name
-    path.parent.mkdir()
+    path.parent.mkdir(parents=True)
     path.write_bytes(content)
 
     run("install", agent)
@@ -142,7 +144,7 @@ def test_a_project_gets_no_token_and_is_left_clean(run, project, home, monkeypat
 
     run("install", *INSTALLERS, "--scope", "project")
 
-    assert (installed_clients(home), installed_clients(home, project)) == ([], list(INSTALLERS))
+    assert (installed_clients(home), installed_clients(home, project)) == ([], sorted(INSTALLERS))
     assert not any(home.hook_token().encode() in content for content in files_in(project).values())
     assert "--scope project" in run("uninstall")
     run("uninstall", "--scope", "project")

@@ -10,10 +10,16 @@ from pathlib import Path
 import pytest
 
 from metaygn_daemon.cli import api
-from metaygn_daemon.clients.install import launchers
+from metaygn_daemon.clients.install import INSTALLERS, launchers
 from tests.support import Daemon, free_port, unavailable
 
-TOOL_CALLS = [("claude-code", "PreToolUse"), ("codex", "PreToolUse"), ("gemini", "BeforeTool")]
+TOOL_CALLS = [
+    ("claude-code", "PreToolUse"),
+    ("codex", "PreToolUse"),
+    ("gemini", "BeforeTool"),
+    ("copilot", "PreToolUse"),
+    ("opencode", "tool.execute.before"),
+]
 
 
 def events_heard(home):
@@ -21,7 +27,7 @@ def events_heard(home):
 
 
 def is_denial(reply):
-    return "deny" in (reply.get("decision"), reply.get("hookSpecificOutput", {}).get("permissionDecision"))
+    return "deny" in (reply.get("decision"), reply.get("hookSpecificOutput", reply).get("permissionDecision"))
 
 
 @pytest.fixture(params=["perl", "python"])
@@ -41,7 +47,9 @@ def test_a_tool_event_needs_no_python_no_token_and_no_short_path(run, fire, home
         (home.data / "hook-token").unlink()
         hostile = {"PERL5OPT": "-MNo::Such", "PERL_UNICODE": "SDA", "http_proxy": "http://127.0.0.1:1"}
 
-        reply = fire("PreToolUse", env=hostile, tool_input={"command": "rm -rf ~/été # " + "é" * 200_000})
+        reply = fire(
+            "PreToolUse", env=hostile, tool_input={"command": "git push --force été main # " + "é" * 200_000}
+        )
 
         assert "été" in json.dumps(reply, ensure_ascii=False)
         assert home.socket_file.stat().st_mode & 0o077 == 0
@@ -148,7 +156,7 @@ def test_whoever_took_a_killed_daemons_port_gets_no_event(run, fire, home, port)
 
 
 def test_fail_closed_denies_in_each_clients_own_words(run, fire, home, port):
-    run("install", "claude-code", "codex", "gemini", "--transport", "script")
+    run("install", *INSTALLERS, "--transport", "script")
     home.settings_file.write_text("[daemon]\n# fail_closed = true\nbroken")
     assert not any(is_denial(fire(event, client)) for client, event in TOOL_CALLS)
 
@@ -163,17 +171,17 @@ def test_fail_closed_denies_in_each_clients_own_words(run, fire, home, port):
 @pytest.mark.parametrize("gone", ["interpreter", "relay", "home"])
 def test_a_missing_program_blocks_only_under_fail_closed(run, fire, home, port, gone, fail_closed):
     home.settings_file.write_text(f"daemon.fail_closed = {str(fail_closed).lower()}")
-    run("install", "claude-code", "codex", "gemini", "--transport", "script")
+    run("install", *INSTALLERS, "--transport", "script")
     launcher = launchers.hook_launcher(home)
     if gone == "home":
         shutil.rmtree(home.data)
     else:
-        path = sys.executable if gone == "interpreter" else str(launchers.RELAY)
+        path = sys.executable if gone == "interpreter" else str(launchers.RELAY.parent)
         launcher.write_text(launcher.read_text().replace(path, "/no/such/file"))
 
     for client, event in TOOL_CALLS:
         assert is_denial(fire(event, client)) is fail_closed
-        assert "metaygn install" in fire("SessionStart", client)["systemMessage"]
+        assert "metaygn install" in str(fire(INSTALLERS[client].opening, client))
 
 
 def test_http_hooks_that_point_at_an_old_port_are_noticed(run, fire, home, port):

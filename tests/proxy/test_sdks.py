@@ -56,7 +56,11 @@ def test_an_agent_on_the_openai_sdk(proxy):
     for step in STEPS:
         reply = client.chat.completions.create(model="m", messages=messages).choices[0].message
         messages += [reply, {"role": "tool", "tool_call_id": reply.tool_calls[0].id, "content": step.output}]
-    chunks = list(client.chat.completions.create(model="m", messages=messages, stream=True))
+    chunks = list(
+        client.chat.completions.create(
+            model="m", messages=messages, stream=True, stream_options={"include_usage": True}
+        )
+    )
     assert (chunks[0].choices[0].delta.content, chunks[-1].usage.prompt_tokens) == ("Stuck.", 900)
     sent = proxy.openai.calls[-1].body["messages"]
     assert [result.startswith("[MetaYGN pruned]") for result in results_in(sent)[::2]] == [True] * 3 + [False]

@@ -184,3 +184,45 @@ def test_status_sets_what_was_removed_against_what_was_rebilled():
         "its last request failed: https://gateway.example cannot be reached",
     ]
     assert proxy_setup.status_lines(report | {"enabled": False}) == []
+
+
+def bypass_lists(claude):
+    env = json.loads(claude.hooks_file.read_text())["env"]
+    return env.get("NO_PROXY"), env.get("no_proxy")
+
+
+@pytest.mark.parametrize(
+    ("in_shell", "in_file", "wanted"),
+    [
+        (None, None, "127.0.0.1,localhost"),
+        (".corp.example, localhost", None, ".corp.example,localhost,127.0.0.1"),
+        (None, "wiki", "wiki,127.0.0.1,localhost"),
+        ("*", None, "*"),
+    ],
+)
+def test_loopback_joins_the_users_no_proxy_and_leaves_again(claude, monkeypatch, in_shell, in_file, wanted):
+    for name in ("NO_PROXY", "no_proxy"):
+        monkeypatch.delenv(name, raising=False)
+    if in_shell:
+        monkeypatch.setenv("no_proxy", in_shell)
+    before = json.dumps({"env": {"NO_PROXY": in_file} if in_file else {"A": "1"}}).encode()
+    write_private(claude.hooks_file, before)
+
+    run(proxy_setup.set_up, claude)
+    assert bypass_lists(claude) == (wanted, wanted)
+    run(proxy_setup.put_back, claude)
+    assert claude.hooks_file.read_bytes() == before
+
+
+def test_an_installation_that_left_loopback_out_is_a_fault_until_it_is_mended(home, claude, monkeypatch):
+    with monkeypatch.context() as released:
+        released.setattr(proxy_setup, "_bypass_for_loopback", lambda *_: None)
+        run(proxy_setup.set_up, claude)
+    assert "clear text" in proxy_setup.problems(home, None)[0]
+
+    assert proxy_setup.mend_all(home) == [claude.hooks_file]
+
+    assert not any("clear text" in problem for problem in proxy_setup.problems(home, None))
+    assert proxy_setup.mend_all(home) == []
+    run(proxy_setup.put_back, claude)
+    assert json.loads(claude.hooks_file.read_text()) == {}

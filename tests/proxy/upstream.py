@@ -88,9 +88,9 @@ class StrictModel(ScriptedModel):
             return Response(
                 400, {"type": "error", "error": {"type": "invalid_request_error", "message": problem}}
             )
-        return self._chat(request) if chat else super().answer(request)
+        return self._local_chat(request) if chat else super().answer(request)
 
-    def _chat(self, request):
+    def _local_chat(self, request):
         self.calls.append(request)
         turn = self._turns.pop(0) if self._turns else "End of script."
         message = {"role": "assistant", "content": turn}

@@ -14,7 +14,14 @@ from metaygn_daemon.model.text import one_line
 from metaygn_daemon.store.home import Home
 
 # The guard denies this command too. These catch it inside a script, where the guard cannot see.
-_SET_IN_AGENTS_SHELLS = ("CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX", "GEMINI_CLI")
+_SET_IN_AGENTS_SHELLS = (
+    "CLAUDECODE",
+    "CODEX_THREAD_ID",
+    "CODEX_SANDBOX",
+    "GEMINI_CLI",
+    "COPILOT_CLI",
+    "OPENCODE",
+)
 
 
 @click.command()

@@ -1,7 +1,8 @@
 """Add MetaYGN's hooks, MCP server, subagents and skills to coding agents.
 
-AGENT is claude-code, codex or gemini; without one, every agent that is found. Your own hooks and settings
-stay, and each file is backed up first. Run it again after changing `daemon.port` or `daemon.fail_closed`.
+AGENT is claude-code, codex, gemini, copilot or opencode; without one, every agent that is found. Your own
+hooks and settings stay, and each file is backed up first. Run it again after changing `daemon.port` or
+`daemon.fail_closed`.
 """
 
 import click
@@ -36,6 +37,8 @@ def command(
     if claude is None and (proxy or transport == "http"):
         raise click.UsageError(f"{'--proxy' if proxy else '--transport http'} is for claude-code only.")
     draft = agent_setup.plan(home, installers, transport)
+    if claude and not proxy:
+        proxy_setup.mend(draft, claude)
     if claude and proxy:
         proxy_setup.set_up(draft, claude)
         proxy_setup.require_port(home)

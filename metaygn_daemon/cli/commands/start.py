@@ -5,11 +5,12 @@ A daemon that runs older code or older settings is replaced.
 
 import click
 
-from metaygn_daemon.cli import agent_setup, lifecycle
+from metaygn_daemon.cli import agent_setup, lifecycle, proxy_setup
 from metaygn_daemon.cli.api import find_daemon
 from metaygn_daemon.cli.output import show, tell
 from metaygn_daemon.clients.install import installations
 from metaygn_daemon.clients.install.launchers import write_launchers
+from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.store.home import Home
 
 
@@ -21,6 +22,11 @@ def command() -> None:
     address = lifecycle.ensure_running(home, reload=True)
     state = "is already running" if address == before else "was restarted" if before else "is running"
     show(f"MetaYGN {state} on 127.0.0.1:{address.port} (process {address.pid}).")
+    try:
+        for path in proxy_setup.mend_all(home):
+            tell(f"Added loopback to NO_PROXY in {path}. Restart Claude Code if you are behind HTTPS_PROXY.")
+    except MetaygnError as error:
+        tell(f"The proxy's setup could not be checked: {error}")
     for installer in installations(home):
         if agent_setup.has_stale_hooks(installer):
             tell(f"{installer.title}'s hooks are out of date. Run `{agent_setup.command_for([installer])}`.")

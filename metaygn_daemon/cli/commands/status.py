@@ -14,7 +14,8 @@ import click
 from metaygn_daemon.cli import agent_setup, api, lifecycle, proxy_setup
 from metaygn_daemon.cli.output import json_option, show, show_json
 from metaygn_daemon.cli.service import service_for
-from metaygn_daemon.clients.install import INSTALLERS, installed_clients
+from metaygn_daemon.clients.abilities import ABILITIES
+from metaygn_daemon.clients.install import installed_clients
 from metaygn_daemon.model.errors import BadInputError
 from metaygn_daemon.model.settings.snapshots import MEGABYTE
 from metaygn_daemon.model.text import counted
@@ -56,7 +57,7 @@ def _lines(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "Daemon", "not running. Start it with `metaygn start`."
         if "proxy" in report:
             yield "Proxy", proxy_setup.DOWN
-    titles = ", ".join(INSTALLERS[name].title for name in report["agents"])
+    titles = ", ".join(ABILITIES[name].title for name in report["agents"])
     yield "Agents", titles or "none. Add one with `metaygn install`."
     if report["service"]:
         yield "Service", report["service"]

@@ -1,7 +1,7 @@
 """Take MetaYGN out of coding agents' settings.
 
-AGENT is claude-code, codex or gemini; without one, all three. Only what `install` added is removed. Your
-history and memory stay.
+AGENT is claude-code, codex, gemini, copilot or opencode; without one, all of them. Only what `install` added
+is removed. Your history and memory stay.
 """
 
 import click

@@ -29,7 +29,7 @@ def command(yes: bool) -> None:
         show()
     found = [installer for installer in agent_setup.chosen(home, ()) if installer.is_present()]
     if not found:
-        show("No coding agent was found. Once you have Claude Code, Codex or Gemini CLI: metaygn install")
+        show("No coding agent was found. Once you have one: metaygn install")
     all_well = True
     for installer in found:
         try:

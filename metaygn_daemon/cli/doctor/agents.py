@@ -12,8 +12,9 @@ from urllib.parse import urlsplit
 from metaygn_daemon.cli import agent_setup, api, lifecycle
 from metaygn_daemon.cli.doctor.daemon import ANSWER_SECONDS, ask
 from metaygn_daemon.cli.doctor.finding import Level, Remark
+from metaygn_daemon.clients.abilities import ABILITIES
 from metaygn_daemon.clients.install import INSTALLERS, installations, installed_clients
-from metaygn_daemon.clients.install.hook_table import Hook
+from metaygn_daemon.clients.install.hook_table import Hook, command_of
 from metaygn_daemon.clients.install.installer import RELAY_SECONDS, Installer
 from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.model.session import PROBE_PREFIX
@@ -46,6 +47,12 @@ def _installation(installer: Installer) -> Iterator[Remark]:
     obstacles = installer.obstacles()
     for obstacle in obstacles:
         yield Level.FAULT, f"it will not run the hooks: {obstacle}"
+    blind_spot = ABILITIES[installer.name].blind_spot
+    if blind_spot:
+        yield (
+            Level.NOTE,
+            f"the guard cannot see {blind_spot}. `metaygn undo` can bring back what that destroys.",
+        )
     if agent_setup.plan(home, [installer]).changes:
         yield Level.NOTE, f"its MCP server, subagents, skills or status line are not up to date. {remedy}"
     address = api.find_daemon(home)
@@ -60,7 +67,9 @@ def _installation(installer: Installer) -> Iterator[Remark]:
 def _first_lost_event(installer: Installer) -> str | None:
     ask(installer.home, "/api/status")  # a stuck daemon is not the hook's fault
     hooks, session_id = installer.installed_hooks(), f"{PROBE_PREFIX}{secrets.token_hex(4)}"
-    events = [event for event in ("SessionStart", "PreToolUse", "BeforeTool", "SessionEnd") if event in hooks]
+    events = [
+        event for event in (installer.opening, installer.tool_call, "SessionEnd", "dispose") if event in hooks
+    ]
     for count, event in enumerate(events, 1):
         payload = {
             "session_id": session_id,
@@ -78,7 +87,7 @@ def _first_lost_event(installer: Installer) -> str | None:
 def _send(hook: Hook, payload: dict[str, Any]) -> None:
     body = json.dumps(payload).encode()
     if hook["type"] == "command":
-        subprocess.run(hook["command"], shell=True, input=body, capture_output=True, timeout=RELAY_SECONDS)
+        subprocess.run(command_of(hook), shell=True, input=body, capture_output=True, timeout=RELAY_SECONDS)
         return
     url = urlsplit(hook["url"])
     with contextlib.closing(http.client.HTTPConnection(url.netloc, timeout=ANSWER_SECONDS)) as connection:

@@ -10,6 +10,7 @@ from contextlib import closing
 from metaygn_daemon.cli.agent_setup import current_project
 from metaygn_daemon.cli.doctor.finding import Level, Remark
 from metaygn_daemon.cli.on_path import path_advice
+from metaygn_daemon.clients.install.launchers import find_perl
 from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.model.text import counted
 from metaygn_daemon.store.database import open_database
@@ -26,6 +27,11 @@ LEAST_FREE_BYTES = 50 << 20
 def program(home: Home) -> Iterator[Remark]:
     if advice := path_advice(home):
         yield Level.NOTE, advice
+    if find_perl() is None:
+        yield (
+            Level.NOTE,
+            "Perl was not found, so relayed hooks are slower. Install it, then run `metaygn start`.",
+        )
 
 
 def settings(home: Home) -> Iterator[Remark]:

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from msgspec.structs import replace
 
-from metaygn_daemon.clients.history import claude_code, codex, gemini, payloads
+from metaygn_daemon.clients.history import claude_code, codex, copilot, gemini, opencode, payloads
 from metaygn_daemon.clients.history.items import Damaged, Item, Transcript
 from metaygn_daemon.clients.history.lines import opening_of
 
@@ -27,6 +27,8 @@ class Importer(Protocol):
 
 # A file belongs to the first that identifies it. The last takes any.
 IMPORTERS: dict[str, Importer] = {
+    copilot.NAME: copilot,
+    opencode.NAME: opencode,
     codex.NAME: codex,
     gemini.NAME: gemini,
     claude_code.NAME: claude_code,

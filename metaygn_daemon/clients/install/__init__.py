@@ -5,12 +5,16 @@ from pathlib import Path
 
 from metaygn_daemon.clients.install.claude_code import ClaudeCode
 from metaygn_daemon.clients.install.codex import Codex
+from metaygn_daemon.clients.install.copilot import Copilot
 from metaygn_daemon.clients.install.gemini import Gemini
 from metaygn_daemon.clients.install.installer import Installer
+from metaygn_daemon.clients.install.opencode import OpenCode
 from metaygn_daemon.model.errors import BadInputError
 from metaygn_daemon.store.home import Home
 
-INSTALLERS: dict[str, type[Installer]] = {kind.name: kind for kind in (ClaudeCode, Codex, Gemini)}
+INSTALLERS: dict[str, type[Installer]] = {
+    kind.name: kind for kind in (ClaudeCode, Codex, Gemini, Copilot, OpenCode)
+}
 
 
 def installations(home: Home, project: Path | None = None) -> list[Installer]:

@@ -21,7 +21,7 @@ _ALWAYS_RELAYED = ("SessionStart", "UserPromptSubmit", "SessionEnd")
 
 
 class ClaudeCode(Installer):
-    name, title, program, folder_name = claude_code.NAME, "Claude Code", "claude", ".claude"
+    name, program, folder_name = claude_code.NAME, "claude", ".claude"
     events = claude_code.EVENTS
 
     @classmethod

@@ -16,7 +16,7 @@ SESSION_END_SECONDS = 3  # Codex warns about any more
 
 
 class Codex(Installer):
-    name, title, program, folder_name = codex.NAME, "Codex CLI", "codex", ".codex"
+    name, program, folder_name = codex.NAME, "codex", ".codex"
     events = codex.EVENTS
 
     @classmethod

@@ -20,6 +20,15 @@ class Agent(NamedTuple):
     instructions: str
     source: str  # the whole file, as Claude Code reads it
 
+    def tools_of(self, server: str) -> list[str]:
+        prefix = f"mcp__{server}__"
+        return [tool.removeprefix(prefix) for tool in self.tools if tool.startswith(prefix)]
+
+    def as_markdown(self, **front_matter: object) -> str:
+        fields = front_matter | {"description": self.description}
+        lines = "".join(f"{key}: {json.dumps(value)}\n" for key, value in fields.items())
+        return f"---\n{lines}---\n\n{self.instructions}"
+
 
 def agents() -> list[Agent]:
     return [_agent(path) for path in sorted(bundled("agents").glob("*.md"))]

@@ -1,4 +1,4 @@
-"""The `hooks` table that all three clients keep in one shape: event, then groups, then hooks."""
+"""The `hooks` table that most clients keep in one shape: event, then groups, then hooks."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,8 +17,12 @@ def is_ours(hook: object) -> bool:
     if not isinstance(hook, dict):
         return False
     headers = hook.get("headers")
-    marked = headers.get(MARK_HEADER) if isinstance(headers, dict) else hook.get("command")
+    marked = headers.get(MARK_HEADER) if isinstance(headers, dict) else command_of(hook)
     return isinstance(marked, str) and (marked.endswith(MARK) or any(MARK + end in marked for end in " '"))
+
+
+def command_of(hook: Hook) -> Any:
+    return hook.get("command", hook.get("bash"))
 
 
 def positions(settings: dict[str, Any]) -> Iterator[tuple[str, int, int, Hook]]:

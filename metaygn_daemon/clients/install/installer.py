@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple
 
+from metaygn_daemon.clients.abilities import ABILITIES
 from metaygn_daemon.clients.install import copies
 from metaygn_daemon.clients.install.draft import Draft, table_in
 from metaygn_daemon.clients.install.hook_table import Hook, our_hooks, set_our_hooks
@@ -32,15 +33,17 @@ class Wiring(NamedTuple):
 
 class Installer(ABC):
     name: ClassVar[str]  # on the command line and in the hook route
-    title: ClassVar[str]
     program: ClassVar[str]
     folder_name: ClassVar[str]
     events: ClassVar[tuple[str, ...]]
+    opening: ClassVar[str] = "SessionStart"  # the event at which a fault is told
+    tool_call: ClassVar[str] = "PreToolUse"
     allows_comments: ClassVar[bool] = False
 
     def __init__(self, home: Home, project: Path | None = None) -> None:
         """Without a project, the user's own settings are meant."""
         self.home, self.project = home, project
+        self.title = ABILITIES[self.name].title
         self.folder = project / self.folder_name if project else self.user_folder()
 
     @classmethod
@@ -66,6 +69,10 @@ class Installer(ABC):
     def agent_file(self, agent: copies.Agent) -> tuple[str, str]:
         """The name and the text of a subagent's definition in this client's format."""
 
+    def notice(self, text: str) -> dict[str, Any]:
+        """The reply that tells the person something."""
+        return {"systemMessage": text}
+
     def obstacles(self) -> list[str]:
         """What keeps the client from running hooks that are installed, each with its remedy."""
         return []
@@ -83,18 +90,19 @@ class Installer(ABC):
     def settings(self, draft: Draft) -> AbstractContextManager[dict[str, Any]]:
         return draft.json(self.hooks_file, comments=self.allows_comments)
 
-    def install(self, draft: Draft, wiring: Wiring) -> None:
-        hooks = self.hooks(draft, wiring)
+    def set_hooks(self, draft: Draft, wanted: dict[str, Hook]) -> None:
         with self.settings(draft) as settings:
-            set_our_hooks(settings, hooks, self.hooks_file)
+            set_our_hooks(settings, wanted, self.hooks_file)
+
+    def install(self, draft: Draft, wiring: Wiring) -> None:
+        self.set_hooks(draft, self.hooks(draft, wiring))
         self.set_server(draft, True)
-        copies.keep_in_step(draft, self.folder, self._shipped(), wanted_there=True)
+        copies.keep_in_step(draft, self.folder, self.shipped(), wanted_there=True)
 
     def uninstall(self, draft: Draft) -> None:
-        with self.settings(draft) as settings:
-            set_our_hooks(settings, {}, self.hooks_file)
+        self.set_hooks(draft, {})
         self.set_server(draft, False)
-        copies.keep_in_step(draft, self.folder, self._shipped(), wanted_there=False)
+        copies.keep_in_step(draft, self.folder, self.shipped(), wanted_there=False)
         for change in draft.changes if self.project else ():  # leave no litter in a repository
             is_empty = change.is_settings and (change.new or b"").strip() in (b"", b"{}")
             if is_empty and change.path.parent == self.folder and not change.path.is_symlink():
@@ -106,9 +114,9 @@ class Installer(ABC):
             options += ("--unless", str(type(self)(self.home).hooks_file))
         relay = shlex.join([str(hook_launcher(self.home)), self.name, event, *options])
         last_word = None
-        if event == "SessionStart" and not self.project:  # a project's file may reach people without MetaYGN
-            last_word = {"systemMessage": f"[MetaYGN fault] This session is not supervised, as {_GONE}"}
-        elif event in ("PreToolUse", "BeforeTool") and wiring.fail_closed:
+        if event == self.opening and not self.project:  # a project's file may reach people without MetaYGN
+            last_word = self.notice(f"[MetaYGN fault] This session is not supervised, as {_GONE}")
+        elif event == self.tool_call and wiring.fail_closed:
             last_word = self.denial(f"[MetaYGN fail-closed] Tell the user that no tool can run, as {_GONE}")
         otherwise = f"echo {shlex.quote(json.dumps(last_word))}" if last_word else "true"
         return f"{relay} 2>/dev/null || {otherwise}"
@@ -133,7 +141,8 @@ class Installer(ABC):
             if not servers:
                 del settings[key]
 
-    def _shipped(self) -> dict[str, bytes]:
+    def shipped(self) -> dict[str, bytes]:
+        """The files that are copied into the client's folder."""
         agents = {f"agents/{name}": text.encode() for name, text in map(self.agent_file, copies.agents())}
         return agents | copies.skills()
 

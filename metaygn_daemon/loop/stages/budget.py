@@ -11,7 +11,6 @@ from metaygn_daemon.model.verdicts import InterventionKind, labelled
 
 WARN_AT = 0.8
 CHARACTERS_PER_TOKEN = 4
-CACHE_READ_PRICE, CACHE_WRITE_PRICE = 0.1, 1.25  # as shares of the input price
 
 
 def run(context: EventContext) -> None:
@@ -42,10 +41,24 @@ def _shares(context: EventContext, task: Task, limits: BudgetSettings) -> Iterat
         return
     # A client's own count includes our messages. Without one, they are all that we know of.
     injected = Usage(input=task.injected_characters // CHARACTERS_PER_TOKEN)
-    usage = context.world.history.usage(context.session.id, task.started_at) or injected
+    history = context.world.history
+    counted = history.usage(context.session.id, task.started_at)
+    usage = counted or injected
     if limits.tokens:
         yield usage.total / limits.tokens, f"{usage.total:,} of {limits.tokens:,} tokens"
     if limits.cost_usd:
-        read = usage.input + CACHE_READ_PRICE * usage.cache_read + CACHE_WRITE_PRICE * usage.cache_write
-        cost = (read * limits.input_usd_per_million + usage.output * limits.output_usd_per_million) / 1e6
+        spending = history.spending(context.session.id, task.started_at)
+        cost = spending.reported_usd + _estimated_cost(spending.unpriced if counted else injected, limits)
         yield cost / limits.cost_usd, f"about ${cost:.2f} of ${limits.cost_usd:.2f}"
+
+
+def _estimated_cost(usage: Usage, prices: BudgetSettings) -> float:
+    at_input_price = (
+        usage.input
+        + usage.cache_read * prices.cache_read_factor
+        + (usage.cache_write - usage.cache_write_hour) * prices.cache_write_factor
+        + usage.cache_write_hour * prices.cache_write_hour_factor
+    )
+    return (
+        at_input_price * prices.input_usd_per_million + usage.output * prices.output_usd_per_million
+    ) / 1e6

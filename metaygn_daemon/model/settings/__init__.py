@@ -33,6 +33,9 @@ class BudgetSettings(Section, frozen=True):
     cost_usd: NotNegative = 0
     input_usd_per_million: NotNegative = 5
     output_usd_per_million: NotNegative = 25
+    cache_read_factor: NotNegative = 0.05
+    cache_write_factor: NotNegative = 1.25
+    cache_write_hour_factor: NotNegative = 2
 
 
 class FatigueSettings(Section, frozen=True):

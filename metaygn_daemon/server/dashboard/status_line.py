@@ -4,12 +4,13 @@ import time
 
 from aiohttp import web
 
+from metaygn_daemon.clients import claude_code
 from metaygn_daemon.model.checks import Status
 from metaygn_daemon.model.payloads import parse_object
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.reports.session_status import State, standing
 from metaygn_daemon.server.dashboard.metrics import is_unsaved
-from metaygn_daemon.server.http import DATABASE, ENGINE, read_body
+from metaygn_daemon.server.http import BACKGROUND, DATABASE, ENGINE, read_body
 from metaygn_daemon.session import checks, fatigue, findings
 from metaygn_daemon.session.net_change import changed_code
 
@@ -25,13 +26,15 @@ routes = web.RouteTableDef()
 async def show_status_line(request: web.Request) -> web.Response:
     """It holds only our own words, never an agent's or a tool's."""
     engine, now = request.app[ENGINE], time.time()
-    session_id = parse_object((await read_body(request)).strip() or b"{}").get("session_id")
+    payload = parse_object((await read_body(request)).strip() or b"{}")
+    session_id = payload.get("session_id")
     parts: list[Part] = []
     if not isinstance(session_id, str):
         parts.append(("running", _DIM))
     elif (session := engine.journal.find(session_id)) is None:
         parts.append(("no events from this session yet", _DIM))
     else:
+        request.app[BACKGROUND].hear_total_cost(session.id, claude_code.total_cost_in(payload), now)
         stands = standing(request.app[DATABASE], session, now)
         quiet = stands.state in (State.IDLE, State.WAITING)  # the person can see that for themselves
         parts.append(("watching" if quiet else stands.label.lower(), _COLOURS.get(stands.state, _DIM)))

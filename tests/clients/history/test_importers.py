@@ -1,6 +1,8 @@
 """The fixtures were written by the real clients against a scripted model, less the clients' own prompts."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -26,8 +28,17 @@ def said(path, kind):
     return [event.text for event in events(path) if event.kind is kind]
 
 
-@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.json*")), ids=lambda path: path.stem)
-def test_each_version_of_each_client_tells_the_same_story(path):
+def database(folder, more=""):
+    """OpenCode's, with only the columns that are read."""
+    with closing(sqlite3.connect(folder / "opencode.db")) as connection:
+        connection.executescript((FIXTURES / "opencode-1.19.5.sql").read_text() + more)
+    return folder / "opencode.db"
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.*[nl]")), ids=lambda path: path.stem)
+def test_each_version_of_each_client_tells_the_same_story(path, tmp_path):
+    if path.suffix == ".sql":
+        path = database(tmp_path)
     found = events(path)
     assert {type(item) for item in items(path)} <= {Event, Spent}
     assert len({event.session_id for event in found}) == 1
@@ -42,6 +53,15 @@ def test_each_version_of_each_client_tells_the_same_story(path):
     assert {breaking.path, fixing.path} == {"/home/dev/project/calc.py"}
     assert ("a * b" in breaking.new, "a + b" in fixing.new) == (True, True)
     assert sum(event.call is not None for event in found) == len(results(path))
+
+
+def test_a_damaged_message_or_database_of_opencodes_is_reported(tmp_path):
+    path = database(tmp_path, "UPDATE part SET data = '{' WHERE data LIKE '%no such text%';")
+    assert [type(item) for item in items(path)].count(Damaged) == 1
+    assert said(path, EventKind.STOP)
+
+    path.write_bytes(path.read_bytes()[:200])
+    assert [type(item) for item in items(path)] == [Damaged]
 
 
 def rollout(path, *payloads, **meta):

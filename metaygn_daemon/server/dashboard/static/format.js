@@ -1,6 +1,6 @@
 // Numbers, times and names, in words.
 
-const CLIENTS = { "claude-code": "Claude Code", codex: "Codex", gemini: "Gemini CLI" };
+const CLIENTS = { "claude-code": "Claude Code", codex: "Codex", gemini: "Gemini CLI", copilot: "Copilot CLI", opencode: "OpenCode" };
 const UNITS = [["d", 86400], ["h", 3600], ["min", 60]];
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 

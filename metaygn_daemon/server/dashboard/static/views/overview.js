@@ -122,7 +122,7 @@ function agent(session) {
 function nobody({ earlier }) {
   return earlier.length
     ? empty("Nothing has happened lately.", "A session appears here with its agent's next event.")
-    : empty("No session yet.", "Start Claude Code, Codex or Gemini CLI, and it appears here. `metaygn demo` shows one now.");
+    : empty("No session yet.", "Start your coding agent, and it appears here. `metaygn demo` shows one now.");
 }
 
 function intervention(event) {
