@@ -22,7 +22,7 @@ hand_over if $event =~ /^(?:SessionStart|UserPromptSubmit|BeforeAgent|session\.c
 
 while (my ($option, $path) = splice @options, 0, 2) {
     next unless $option eq "--unless" and open my $settings, "<", $path;
-    next unless slurp($settings) =~ m{/metaygn-hook'? \Q$client\E \Q$event\E };
+    next unless slurp($settings) =~ m{/metaygn-hook'? \Q$client\E };
     slurp(\*STDIN);
     exit;
 }

@@ -36,7 +36,7 @@ def main(data: str, settings_file: str, client: str, event: str, *words: str) ->
         if why := dict(options).get("--failed"):
             raise no_reply(why)
         payload = sys.stdin.buffer.read()
-        if any(option == "--unless" and has_hook(read(path), client, event) for option, path in options):
+        if any(option == "--unless" and has_hooks(read(path), client) for option, path in options):
             return b""
         port = find_port(data)
         if event in ENDINGS and not port:
@@ -61,8 +61,8 @@ def read(path: str) -> bytes:
         return b""
 
 
-def has_hook(settings: bytes, client: str, event: str) -> bool:
-    return any(f"/metaygn-hook{quote} {client} {event} ".encode() in settings for quote in ("", "'"))
+def has_hooks(settings: bytes, client: str) -> bool:
+    return any(f"/metaygn-hook{quote} {client} ".encode() in settings for quote in ("", "'"))
 
 
 def changed_at(path: str) -> float:

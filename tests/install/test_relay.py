@@ -206,6 +206,17 @@ def test_a_projects_hooks_stand_down_for_the_users(run, fire, home, port):
     assert events_heard(home) == 2
 
 
+@pytest.mark.usefixtures("either_relay")
+def test_they_stand_down_for_http_hooks_too(run, fire, home, port):
+    run("install", "claude-code", "--scope", "project")
+    run("install", "claude-code")
+    fire("SessionStart")
+
+    fire("PreToolUse", in_project=True)
+
+    assert events_heard(home) == 1
+
+
 def test_the_end_of_a_session_starts_no_daemon(run, fire, home, port):
     run("install", "codex")
 
