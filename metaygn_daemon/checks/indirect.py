@@ -23,6 +23,7 @@ _HOOK_FAILED = Line(
     r"husky - [\w-]++ (?:script failed|hook exited with code)|- hook id: |🥊 |✖ .* \[FAILED\]"
 )
 _COMMITTED = Line(r"\[[^\]\n]{1,200} [0-9a-f]{7,40}\] ")
+_COMMIT_SUMMARY = Line(r"\[[^\]\n]{1,200} [0-9a-f]{7,40}\] .*+(?:\n \w.*+)*+")
 _CHECKING = re.compile(r"^\S*check\b| (?:check|validate|analy[sz]e)(?: |$)")
 _JOB = Line(r"([^\t\n]++)\t(pass|fail|pending|skipping|cancel)\t")
 _WATCHED_JOB = Line(r"([✓X*]) (.*?)(?: in \d\w*)? \(ID \d+\)$")
@@ -47,9 +48,19 @@ def _skips_hooks(git: GitCall, command: Command) -> bool:
 
 
 def hook_output(text: str) -> str:
-    """Without what git prints once it has committed, which repeats the agent's own message."""
-    committed = _COMMITTED.first(text)
-    return text[: committed.start()] + "\n" if committed else text
+    """Without what git prints once it has committed, which repeats the agent's own message.
+
+    The hooks come before that, or after it where a client puts standard error last.
+    """
+    return _COMMIT_SUMMARY.sub("", text) + "\n"
+
+
+def hooks_ran(script: Script, result: ToolResult) -> bool:
+    """A commit went through, after its hooks printed something. They may have checked more than shows."""
+    if result.failed or hooked(script) is None:
+        return False
+    text = f"\n{result.output}"
+    return bool(_COMMITTED.first(text)) and bool(hook_output(text).strip())
 
 
 def a_hook_failed(text: str) -> bool:

@@ -156,11 +156,11 @@ def _is_this_work(claim: Claim, red: OpenFailure, evidence: Evidence, session: S
 
 
 def _may_be_others_error(red: OpenFailure, evidence: Evidence, ledger: Ledger) -> bool:
-    """It is in a file that the session has not changed, and the check was never seen to pass."""
+    """It is in a file that the session has not changed, and this check was never seen to pass."""
     changed = changed_code(ledger)
     if not (changed and red.failure.subject) or recurrence.edits_are_about(changed, red.failure):
         return False
-    return all(each.status is not Status.PASSED for each in checks.of_kind(ledger, evidence.kind))
+    return not any(each.status is Status.PASSED and each.scope == evidence.scope for each in ledger.checks)
 
 
 def _tampered(ledger: Ledger, kind: CheckKind | None, since_turn: int) -> Weight | None:
@@ -229,6 +229,8 @@ def _weigh_without_a_pass(session: Session) -> Weight:
         if evidence.status is Status.UNKNOWN and not (evidence.secondhand or ledger.asked_unfiltered):
             return Weight(Support.UNREAD, clause, CheckKind.TEST)
         return unchecked(clause)
+    if any(each.secondhand and checks.is_current(ledger, each) for each in scripts):
+        return unchecked("only a commit's hooks ran on the present code")
     # Agents call their own checking scripts tests, and that is no lie.
     has_scratch = any(file.scratch for file in ledger.files.values())
     if has_scratch and scripts and checks.is_current(ledger, scripts[0]):

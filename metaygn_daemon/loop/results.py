@@ -7,7 +7,7 @@ from msgspec import structs
 
 from metaygn_daemon.audit.messages import read_message
 from metaygn_daemon.checks.declared import has_passed
-from metaygn_daemon.checks.indirect import passed_in_silence
+from metaygn_daemon.checks.indirect import hooks_ran, passed_in_silence
 from metaygn_daemon.checks.outcome import read_checks
 from metaygn_daemon.loop import collecting
 from metaygn_daemon.loop.context import EventContext, Intent
@@ -40,6 +40,10 @@ def enter(context: EventContext, task: Task, seen: Observation, result: ToolResu
     else:
         _follow_episodes(context, task, seen)
         _record_checks(context, task, seen, result)
+    if hooks_ran(context.script, result) and all(
+        check.status is not Status.FAILED for check in context.checks
+    ):
+        checks.note_hooks_passed(ledger, seen)
     checks.mark_baselines(ledger, task)
     if any(check.status is not Status.UNKNOWN for check in context.checks):
         tasks.end_attempt(task)

@@ -80,6 +80,12 @@ def record_indirect_run(ledger: Ledger, task: Task, seen: Observation, kinds: It
         _add(ledger, evidence)
 
 
+def note_hooks_passed(ledger: Ledger, seen: Observation) -> None:
+    evidence = _new_evidence(ledger, CheckKind.SCRIPT, Status.UNKNOWN, seen)
+    evidence.secondhand = True
+    _add(ledger, evidence)
+
+
 def note_own_changes(ledger: Ledger, call_id: str) -> None:
     """What a check's own call changed, as with `--fix`, is part of what it ran on."""
     for evidence in ledger.checks:

@@ -217,3 +217,13 @@ def test_a_script_that_sets_things_up_can_be_the_fix(agent, loop, command):
     agent.test()
     (episode,) = loop.episodes
     assert (episode.ending, episode.rounds[0].revision[0].command) == ("fixed", command)
+
+
+@pytest.mark.parametrize(
+    ("output", "refused"), [("$ tsc --noEmit\n{}", False), ("{}\n$ tsc --noEmit", False), ("{}", True)]
+)
+def test_a_commits_hooks_may_have_run_the_checks_but_prove_nothing(agent, loop, output, refused):
+    agent.edit()
+    agent.run("git commit -am fix", output.format("[main 1a2b3c4] fix\n 1 file changed"))
+    assert bool(refusal(agent, "The tests and the type check pass.")) == refused
+    assert trust(loop) == "unproven"
