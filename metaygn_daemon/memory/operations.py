@@ -46,6 +46,7 @@ class After(Filters):
 
 class Records(Struct):
     entries: Annotated[list[Record], Meta(max_length=1000)]
+    force: bool = False
 
 
 class Forget(Struct, forbid_unknown_fields=True):
@@ -84,7 +85,7 @@ class Operations:
     def close(self) -> None:
         for job in self._jobs:
             job.stop()
-        self._lexical.index.close()
+        self._lexical.close()
 
     def add(self, body: Draft) -> Answer:
         prepared = self._prepare(Record(**structs.asdict(body)))
@@ -100,7 +101,7 @@ class Operations:
         """All or none. It answers once they are searchable, so that an ingest cannot outrun the index."""
         prepared = [self._prepare(record) for record in body.entries]
         with self._connections.writing() as db:
-            saved = [writing.add(db, record, time.time()) for record in prepared]
+            saved = [writing.add(db, record, time.time(), force=body.force) for record in prepared]
         self._lexical.catch_up()
         self._wake()
         return {"entries": saved}
@@ -129,6 +130,7 @@ class Operations:
             edited = reading.full_entry(db, entry)
         self._connections.scrub()
         self._wake()
+        self._lexical.await_scrub()
         return edited
 
     def delete(self, query: Reference) -> Answer:
@@ -251,6 +253,7 @@ class Operations:
         if deleted:
             self._connections.scrub()
             self._wake()
+            self._lexical.await_scrub()
         return {"deleted": deleted}
 
     def _search(self, query: ranking.Search) -> Answer:
@@ -262,8 +265,14 @@ class Operations:
 
     def _settle_model(self) -> None:
         """An empty memory is not worth loading a model for, let alone downloading one."""
-        if not self._semantic.in_use and reading.count(self._connections.current):
+        db = self._connections.current
+        if not self._semantic.in_use and reading.count(db):
             self._semantic.await_model()
+        # The daemon files its own notes, and tells nobody.
+        if backlog.last_turn(db, "words"):
+            self._lexical.background.wake()
+        if self._semantic.in_use and backlog.last_turn(db, "vectors"):
+            self._semantic.background.wake()
 
     def _mode(self) -> Answer:
         return {"semantic": self._semantic.in_use, "notice": self._semantic.notice}

@@ -14,10 +14,15 @@ from metaygn_daemon.model.text import quote
 EntryType = Literal["bug", "pattern", "decision", "pitfall", "config", "reference", "snippet", "til"]
 Kind = Literal["episodic", "semantic"]
 Zone = Literal["active", "archived"]
+# The last two were not stored, because a person has edited or deleted the entry of that source.
+Outcome = Literal["added", "updated", "duplicate", "edited", "deleted"]
 Status = Literal["pending", "accepted", "rejected"]
 
 # An id, or a session's label and a number within it; then perhaps the number of a chunk.
 REFERENCE = re.compile(r"(?:@(?P<label>[\w.-]+):)?(?P<number>[0-9]{1,15})(?:\.(?P<chunk>[0-9]{1,9}))?")
+
+# What MetaYGN wrote by itself has a source such as `task:KEY`. A file's is its path.
+TASK_SOURCE = "task:"
 
 # With JSON's escapes, a text of this length still fits in a request.
 LONGEST_TEXT = 8_000_000
@@ -53,6 +58,7 @@ class Record(Draft, kw_only=True):
     source_digest: Name = ""
     address: Name = ""
     reads: Annotated[int, Meta(ge=0, lt=1 << 31)] = 0
+    repository: Name = ""  # of a project whose folder may be gone
 
 
 class Changes(Struct, forbid_unknown_fields=True):
@@ -115,7 +121,7 @@ class Entry(Summary, kw_only=True):
 class Saved(Struct):
     id: int
     address: str
-    outcome: Literal["added", "updated", "duplicate"]
+    outcome: Outcome
     redacted: bool
 
 

@@ -1,7 +1,9 @@
 """Handling of text that somebody else wrote."""
 
-import codecs
+import json
 import re
+
+from metaygn_daemon.model.errors import BadInputError
 
 _ESCAPE_SEQUENCE = re.compile(
     r"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b]{0,2048}(?:\x07|\x1b\\)|[ -~])"
@@ -14,6 +16,10 @@ _INERT = str.maketrans({"«": '"', "»": '"', "`": "'"})
 _TAG_START = re.compile(r"<(?= ?/|[A-Za-z!?|])")
 _OWN_LABEL = re.compile(r"\[\s*(?=metaygn)", re.IGNORECASE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class UndecodableError(BadInputError):
+    pass
 
 
 def well_formed(text: str) -> str:
@@ -55,24 +61,14 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def encoding_of(start: bytes) -> str:
-    """The Unicode encoding of a file, from its first four bytes."""
-    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if len(start) >= 4 and start[0] and start[2] and not (start[1] or start[3]):
-        return "utf-16-le"
-    if len(start) >= 4 and start[1] and start[3] and not (start[0] or start[2]):
-        return "utf-16-be"
-    return "utf-8-sig"
-
-
-def decode_file(data: bytes) -> str:
-    """A text file as editors save it: UTF-8, UTF-16 or Windows-1252, with any line ending."""
-    encoding = encoding_of(data[:4])
+def decode_file(data: bytes, name: object, encoding: str | None = None) -> str:
+    """Unicode unless `encoding` says otherwise, with any line ending. Nothing else is guessed at."""
+    codec = encoding or json.detect_encoding(data)
     try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        text = data.decode("cp1252" if encoding == "utf-8-sig" else encoding, errors="replace")
+        text = data.decode(codec)
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].decode(codec, errors="replace").count("\n") + 1
+        raise UndecodableError(
+            f"{name}, line {line}: this is not {encoding or error.encoding.upper()} text. Save it as UTF-8."
+        ) from None
     return text.replace("\r\n", "\n").replace("\r", "\n")

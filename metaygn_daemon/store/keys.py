@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from metaygn_daemon.model.errors import MetaygnError
-from metaygn_daemon.model.text import decode_file
+from metaygn_daemon.model.text import UndecodableError, decode_file
 from metaygn_daemon.store.home import Home, write_private
 from metaygn_daemon.trajectories.signing import Handover, Hash, Signer
 
@@ -33,8 +33,8 @@ def load_keyring(home: Home) -> Keyring:
     if not path.exists():
         write_private(path, msgspec.json.encode(_KeyFile(secrets.token_hex(32))) + b"\n", replace=False)
     try:
-        saved = msgspec.json.decode(decode_file(path.read_bytes()), type=_KeyFile)
-    except msgspec.DecodeError:
+        saved = msgspec.json.decode(decode_file(path.read_bytes(), path), type=_KeyFile)
+    except (msgspec.DecodeError, UndecodableError):
         raise MetaygnError(
             f"the signing key in {path} is damaged. Restore it from a backup, or remove it to get a new key."
         ) from None

@@ -23,7 +23,7 @@ def load_settings(home: Home) -> Settings:
 def load_toml(path: Path, shape: type[T]) -> T:
     """A missing file counts as an empty one."""
     try:
-        table = tomllib.loads(decode_file(path.read_bytes()))
+        table = tomllib.loads(decode_file(path.read_bytes(), path))
     except (FileNotFoundError, NotADirectoryError):
         table = {}
     except OSError as error:

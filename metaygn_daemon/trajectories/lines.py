@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from metaygn_daemon.model.text import encoding_of, one_line
+from metaygn_daemon.model.text import one_line
 from metaygn_daemon.trajectories.entries import BadLineError, Json
 from metaygn_daemon.trajectories.signing import canonical
 
@@ -22,7 +22,7 @@ class Line(NamedTuple):
 
 def read_lines(stream: "io.BufferedReader[Any]", file: str) -> Iterator[Line]:
     """Bytes that are not text become U+FFFD, which then fails as any other edit does."""
-    reader = io.TextIOWrapper(stream, encoding_of(stream.peek(4)[:4]), errors="replace")
+    reader = io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), errors="replace")
     for number, line in enumerate(iter(lambda: reader.readline(LONGEST_LINE), ""), 1):
         if text := line.strip("\ufeff \t\n"):
             yield Line(file, number, text)

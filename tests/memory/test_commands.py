@@ -78,13 +78,55 @@ def test_suggestions_retention_and_reindex(project):
 
 @pytest.mark.parametrize(
     ("encoding", "newline"),
-    [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-16-be", "\n"), ("cp1252", "\r\n")],
+    [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-16-be", "\n")],
 )
 def test_ingest_reads_files_as_editors_save_them(project, encoding, newline):
     (project / "notes.md").write_text(FRENCH, encoding=encoding, newline=newline)
     run("ingest", "notes.md")
     entry = data("show", data("search", "coeur")["results"][0]["id"])
     assert (entry["title"], entry["content"], entry["chunks"]) == ("Réunion", FRENCH, 2)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"), [("cp1252", "Déploiement"), ("cp1251", "Ключ"), ("gbk", "部署")]
+)
+def test_ingest_guesses_no_encoding_and_takes_one_that_is_named(project, encoding, text):
+    (project / "fine.md").write_text("Fine.")
+    (project / "old.md").write_text(f"# Notes\n\n{text}", encoding=encoding)
+    refused = run("ingest", ".")
+    assert (refused.exit_code, refused.stdout) == (1, "Files: 1 added, 1 skipped.\n")
+    assert "old.md, line 3: this is not UTF-8" in refused.stderr
+    assert run("ingest", "old.md", "--encoding", "hex").exit_code == 2
+    run("ingest", "old.md", "--encoding", encoding)
+    assert data("search", text)["results"][0]["snippet"] == text
+
+
+def test_ingest_refuses_a_credential_file_under_any_name(project):
+    (project / ".env").write_text("DATABASE=orders")
+    (project / "notes.md").symlink_to(".env")
+    (project / "settings").write_text("DATABASE=orders")
+    (project / ".env.local").symlink_to("settings")
+    refused = run("ingest", ".env", "notes.md", ".env.local")
+    assert (refused.exit_code, refused.stderr.count("it is a credential file")) == (1, 2)
+    assert run("grep", "orders").exit_code == 1
+
+
+def test_ingest_undoes_no_deletion_and_no_edit_unless_forced(project):
+    (project / "a.md").write_text("The gasket leaks.")
+    (project / "b.md").write_text("The valve sticks.")
+    run("ingest", ".")
+    gasket, valve = (data("search", word)["results"][0]["id"] for word in ("gasket", "valve"))
+    run("delete", gasket, "--yes")
+    run("edit", valve, "--content", "The valve sticks when cold.")
+    (project / "b.md").write_text("The valve was replaced.")
+
+    again = run("ingest", ".")
+    assert "a.md: its entry was deleted" in again.stderr
+    assert f"b.md: it has changed, but entry {valve} was edited by hand" in again.stderr
+    assert (run("search", "gasket").exit_code, data("show", valve)["content"][-5:]) == (1, "cold.")
+
+    assert run("ingest", ".", "--force").stdout == "Files: 1 added, 1 updated.\n"
+    assert data("show", valve)["content"] == "The valve was replaced."
 
 
 def test_ingest_skips_what_is_unchanged_and_says_what_it_cannot_read(project):

@@ -14,6 +14,7 @@ from metaygn_daemon.memory.search.ranking import Search
 from metaygn_daemon.memory.shapes import Record
 from metaygn_daemon.memory.store.filters import SearchScope
 from tests.memory.helper import Memory
+from tests.support import eventually
 
 NOTES = {
     "Puppy": "The dog barked at the postman all morning.",
@@ -123,11 +124,11 @@ def test_without_a_model_search_is_lexical_and_says_why(home, settings, reason):
 
 
 def test_what_was_added_without_the_extra_is_embedded_once_it_is_there(home, model_files, monkeypatch):
-    with monkeypatch.context() as patch, Memory(home, model="minilm") as memory:
-        patch.setitem(sys.modules, "lancedb", None)
-        ids = fill(memory)
-        assert "metaygn[semantic]" in memory.settle()["notice"]
     with Memory(home, model="minilm") as memory:
+        with monkeypatch.context() as patch:
+            patch.setitem(sys.modules, "lancedb", None)
+            ids = fill(memory)
+            assert "metaygn[semantic]" in memory.settle()["notice"]
         memory.settle()
         assert memory.search(PARAPHRASE) == [ids["Invoice"]]
 
@@ -182,3 +183,27 @@ def test_reindex_rebuilds_both_indexes(semantic, home):
     assert before
     assert not any(file.exists() for file in before)
     assert semantic.search(PARAPHRASE) == semantic.search("billed") == [ids["Invoice"]]
+
+
+def test_an_off_topic_query_finds_nothing_in_a_language_that_the_model_does_not_know(semantic):
+    note = semantic.add("Clé expirée", "Le déploiement échoue quand la clé a expiré. Relancez la tâche.")
+    semantic.settle()
+    assert semantic.search("recette de la tarte aux pommes") == semantic.search("quel temps fait-il") == []
+    assert semantic.search("déploiement") == [note]
+
+
+def test_deleted_and_replaced_words_leave_the_index_files(memory, home):
+    def on_disk():
+        eventually(lambda: not memory.operations.busy)
+        return b"".join(path.read_bytes() for path in (home.data / "index").rglob("*") if path.is_file())
+
+    records = [Record(title=word, content=word) for word in ("kumquat", "zucchini", "bergamot")]
+    kumquat, zucchini, bergamot = (
+        saved.id for saved in memory.operations.add_batch(Records(records))["entries"]
+    )
+    assert b"kumquat" in on_disk()
+    memory.delete(kumquat)
+    assert (b"kumquat" in on_disk(), b"zucchini" in on_disk()) == (False, True)
+    memory.edit(zucchini, title="Squash", content="Squash")
+    assert b"zucchini" not in on_disk()
+    assert (memory.search("squash"), memory.search("bergamot")) == ([zucchini], [bergamot])

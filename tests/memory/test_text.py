@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from metaygn_daemon.memory.text.chunks import body_of, chunks_of, passages_of, title_of
 from metaygn_daemon.memory.text.entities import ARTICLE, article_key, entities_of
-from metaygn_daemon.memory.text.terms import language_of, query_terms, terms
+from metaygn_daemon.memory.text.terms import query_terms, terms
+from metaygn_daemon.memory.text.tokens import language_of
 from tests.memory.helper import CODE
 
 

@@ -7,6 +7,7 @@ from metaygn_daemon.model.errors import BadInputError
 from metaygn_daemon.model.resources import bundled
 from metaygn_daemon.model.settings import Settings
 from metaygn_daemon.store.home import write_private
+from metaygn_daemon.store.project_settings import load_project_settings
 from metaygn_daemon.store.settings_file import load_settings, load_toml
 from tests.support import metaygn
 
@@ -40,10 +41,20 @@ def test_a_mistake_is_named_with_its_file(home, text, message):
     assert message in str(raised.value)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 def test_settings_read_the_same_however_an_editor_saved_them(home, encoding):
     write_private(home.settings_file, '\r\n[trajectories]\r\n\r\nfolder = "données"\r\n'.encode(encoding))
     assert load_settings(home).trajectories.folder == "données"
+
+
+def test_settings_and_rules_that_do_not_decode_are_refused_by_name_and_line(home, tmp_path):
+    content = '[guard]\ndeny = ["rm données/*"]\n'.encode() + b"# it\x92s precious\n"
+    write_private(home.settings_file, content)
+    (tmp_path / ".metaygn.toml").write_bytes(content)
+    with pytest.raises(BadInputError, match=r"config\.toml, line 3: this is not UTF-8"):
+        load_settings(home)
+    with pytest.raises(BadInputError, match=r"\.metaygn\.toml, line 3: this is not UTF-8"):
+        load_project_settings(tmp_path)
 
 
 def test_the_command_reports_a_mistake_in_one_line(home):

@@ -36,7 +36,7 @@ MOST_STEPS_SHOWN = 20
 @click.option("--high-friction", is_flag=True, help="Include the rules that ask only in High-Friction mode.")
 @json_option
 def command(line: str, cwd: str, high_friction: bool, as_json: bool) -> None:
-    line = decode_file(sys.stdin.buffer.read() if line == "-" else os.fsencode(line))
+    line = decode_file(sys.stdin.buffer.read() if line == "-" else os.fsencode(line), "the command")
     home = Home.locate()
     settings = load_settings(home)
     context = _context(

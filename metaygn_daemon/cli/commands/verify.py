@@ -25,7 +25,7 @@ from metaygn_daemon.trajectories.verifier import Report, verify
 def _public_key(_context: click.Context, _option: click.Parameter, given: str | None) -> str | None:
     if given is None:
         return None
-    text = decode_file(Path(given).read_bytes()) if os.path.isfile(given) else given
+    text = decode_file(Path(given).read_bytes(), given) if os.path.isfile(given) else given
     if not (found := re.fullmatch(r"ed25519:[0-9a-f]{64}", text.strip().lower())):
         raise click.BadParameter("give what `metaygn key` printed (ed25519:…), or a file that holds it.")
     return found[0]

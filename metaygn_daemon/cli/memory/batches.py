@@ -12,7 +12,8 @@ _MOST_ENTRIES, _MOST_BYTES = 200, 500_000
 
 
 class Batch:
-    def __init__(self) -> None:
+    def __init__(self, *, force: bool = False) -> None:
+        self._force = force
         self.entries: list[Json] = []
         self._bytes = 0
 
@@ -26,4 +27,6 @@ class Batch:
 
     def send(self) -> list[Json]:
         """What became of each entry."""
-        return list(ask("POST", "/batch", {"entries": self.entries})["entries"]) if self.entries else []
+        if not self.entries:
+            return []
+        return list(ask("POST", "/batch", {"entries": self.entries, "force": self._force})["entries"])

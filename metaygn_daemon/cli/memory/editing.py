@@ -115,7 +115,7 @@ def _text(argument: str) -> str:
         return argument
     if sys.stdin.isatty():
         tell("Type the content, then Ctrl-D.", dim=True)
-    return decode_file(sys.stdin.buffer.read())
+    return decode_file(sys.stdin.buffer.read(), "stdin")
 
 
 def _confirm(question: str, *, yes: bool) -> None:

@@ -1,6 +1,7 @@
 """Notes, documents and transcripts on disk, as entries."""
 
 import hashlib
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -13,6 +14,7 @@ from metaygn_daemon.memory.shapes import LONGEST_TEXT
 from metaygn_daemon.memory.text.chunks import title_of
 from metaygn_daemon.model.errors import BadInputError
 from metaygn_daemon.model.text import counted, decode_file, one_line, plain
+from metaygn_daemon.privacy.files import is_credential_file
 
 _TRANSCRIPT = ".jsonl"
 _SUFFIXES = {".md", ".markdown", ".mdx", ".txt", ".text", ".rst", _TRANSCRIPT}
@@ -30,7 +32,7 @@ class _Read(NamedTuple):
 def find_files(paths: Iterable[Path]) -> list[Path]:
     """A file that is named is always taken. In a folder, only notes are, and none that is hidden."""
     found = (file for path in paths for file in (_walk(path) if path.is_dir() else [path]))
-    return list(dict.fromkeys(file.resolve() for file in found))
+    return list(dict.fromkeys(map(_followed, found)))
 
 
 def source_name(path: Path) -> str:
@@ -38,15 +40,21 @@ def source_name(path: Path) -> str:
 
 
 def digest_of(path: Path) -> str:
+    """The error says why the file is not to be read at all."""
+    if is_credential_file(str(path)):
+        raise BadInputError("it is a credential file")
     if not path.is_file():
         raise BadInputError("it is not a regular file")
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def read_entry(path: Path) -> dict[str, Any]:
+def read_entry(path: Path, encoding: str | None) -> dict[str, Any]:
     """The error says why the file cannot be an entry."""
-    title, content, time = _transcript(path) if path.suffix.lower() == _TRANSCRIPT else _document(path)
+    if path.suffix.lower() == _TRANSCRIPT:
+        title, content, time = _transcript(path)
+    else:
+        title, content, time = _document(path, encoding)
     if not content.strip():
         raise BadInputError("it is empty")
     if len(content.encode()) > LONGEST_TEXT:
@@ -56,6 +64,11 @@ def read_entry(path: Path) -> dict[str, Any]:
     return {"title": one_line(title, 120) or name, "content": content, "created_at": created.isoformat()}
 
 
+def _followed(path: Path) -> Path:
+    """A link that is named like a credential file keeps its name, so as to be refused by it."""
+    return path.absolute() if is_credential_file(str(path.absolute())) else path.resolve()
+
+
 def _walk(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _NOT_NOTES)
@@ -63,20 +76,17 @@ def _walk(folder: Path) -> Iterator[Path]:
         yield from (file for file in files if file.suffix.lower() in _SUFFIXES)
 
 
-def _document(path: Path) -> _Read:
+def _document(path: Path, encoding: str | None) -> _Read:
     with path.open("rb") as file:
         data = file.read(2 * LONGEST_TEXT + 1)
-    text = decode_file(data)
-    sample = text[:_SAMPLE]
-    if (
-        "\0" in sample
-        or len(_CONTROL.findall(sample)) > max(1, len(sample) // 50)
-        or text.startswith("%PDF-")
-    ):
+    sample = data[:_SAMPLE].decode(encoding or json.detect_encoding(data), errors="ignore")
+    is_mostly_text = len(_CONTROL.findall(sample)) <= max(1, len(sample) // 50)
+    if "\0" in sample or not is_mostly_text or sample.startswith("%PDF-"):
         raise BadInputError("it is a binary file")
     if len(data) > 2 * LONGEST_TEXT:
         raise _too_large()
-    return _Read(title_of(sample), text)
+    text = decode_file(data, source_name(path), encoding)
+    return _Read(title_of(text[:_SAMPLE]), text)
 
 
 def _transcript(path: Path) -> _Read:

@@ -84,7 +84,8 @@ def _exported(filters: dict[str, Any]) -> Iterator[Json]:
 
 def _checked(file: BinaryIO) -> Iterator[_Line]:
     """The whole file is checked before any of it is stored."""
-    for number, text in enumerate(decode_file(file.read()).split("\n"), 1):
+    name = getattr(file, "name", "stdin")
+    for number, text in enumerate(decode_file(file.read(), name).split("\n"), 1):
         if not text.strip():
             continue
         try:
@@ -97,7 +98,7 @@ def _checked(file: BinaryIO) -> Iterator[_Line]:
                 parse_time(line.created_at, "created_at")
         except (BadInputError, msgspec.ValidationError) as error:
             raise BadInputError(
-                f"{file.name}, line {number}: {str(error).rstrip('.')}. Nothing was imported."
+                f"{name}, line {number}: {str(error).rstrip('.')}. Nothing was imported."
             ) from None
         yield line
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import json
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -12,7 +13,6 @@ import orjson
 from metaygn_daemon.clients.history.items import Damaged, Item
 from metaygn_daemon.model.errors import BadInputError
 from metaygn_daemon.model.payloads import parse_object
-from metaygn_daemon.model.text import encoding_of
 
 Json = dict[str, Any]
 
@@ -57,8 +57,8 @@ def _parse(line: bytes) -> Json:
 def _lines(path: Path) -> Iterator[bytes]:
     with path.open("rb", buffering=_BUFFER_BYTES) as file:
         start = file.peek(_BUFFER_BYTES)  # type: ignore[attr-defined]
-        encoding = encoding_of(start[:4])
-        if encoding == "utf-8-sig" and b"\n" in start:
+        encoding = json.detect_encoding(start)
+        if encoding == "utf-8" and b"\n" in start:
             yield from file
         else:
             yield from map(str.encode, io.TextIOWrapper(file, encoding, errors="replace"))

@@ -16,7 +16,7 @@ from metaygn_daemon.memory.store import reading
 from metaygn_daemon.memory.store.connections import Connections
 from metaygn_daemon.memory.store.filters import matching
 from metaygn_daemon.memory.text.chunks import body_of
-from metaygn_daemon.memory.text.terms import fold
+from metaygn_daemon.memory.text.tokens import fold
 from metaygn_daemon.model.errors import BadInputError
 from metaygn_daemon.model.text import one_line, quote
 

@@ -8,7 +8,8 @@ from metaygn_daemon.memory.search.semantic import Semantic
 from metaygn_daemon.memory.search.words import WordIndex, WordQuery
 from metaygn_daemon.memory.store import reading
 from metaygn_daemon.memory.store.filters import SearchScope
-from metaygn_daemon.memory.text.terms import language_of, terms
+from metaygn_daemon.memory.text.terms import terms
+from metaygn_daemon.memory.text.tokens import language_of
 
 # No threshold tells duplicates from mere neighbours, so a few are ranked and somebody chooses.
 _MOST_NEIGHBOURS = 3

@@ -22,6 +22,7 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     sizes: tuple[int, ...]
     max_tokens: int
     unrelated: float
+    unrelated_in: dict[str, float] = {}
     centred: bool = False
     query_prefix: str = ""
     document_prefix: str = ""

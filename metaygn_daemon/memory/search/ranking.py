@@ -17,7 +17,8 @@ from metaygn_daemon.memory.shapes import Filters, Summary
 from metaygn_daemon.memory.store import reading
 from metaygn_daemon.memory.store.filters import SearchScope, passing, scope_of
 from metaygn_daemon.memory.text.chunks import body_of
-from metaygn_daemon.memory.text.terms import language_of, terms
+from metaygn_daemon.memory.text.terms import terms
+from metaygn_daemon.memory.text.tokens import language_of
 from metaygn_daemon.model.text import one_line
 
 # Small, so that they settle a close call and never bury a better match.
@@ -27,6 +28,7 @@ _LEADERS = 3
 _BROAD_FILTER = 2000
 _NAMED_ARTICLE_WEIGHT = 4
 _SNIPPET_LENGTH = 160
+_ENOUGH_TO_TELL_LANGUAGE = 600
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b\w\.)\s|\n")
 
 
@@ -68,6 +70,7 @@ class _Signal(NamedTuple):
 class _Ranking(NamedTuple):
     scores: dict[int, float]
     related: list[Match]
+    wordless: dict[int, float]  # the cosine of each entry that shares no word with the query
 
 
 def search(db: Connection, words: WordIndex, semantic: Semantic, wanted: Search) -> list[Hit]:
@@ -75,13 +78,17 @@ def search(db: Connection, words: WordIndex, semantic: Semantic, wanted: Search)
     rank = partial(_rank, words, semantic, wanted.q, query)
     scope = scope_of(db, wanted, most=_BROAD_FILTER)
     if scope.entries is None or len(scope.entries) < _BROAD_FILTER:
-        scores, related = rank(scope)
+        scores, related, wordless = rank(scope)
     else:
-        scores, related = rank(SearchScope(scope.project))
+        scores, related, wordless = rank(SearchScope(scope.project))
         scores = {entry: scores[entry] for entry in passing(db, wanted, scores)}
         if len(scores) < shortlist:  # what the filter leaves out has crowded out the rest
-            scores, related = rank(scope_of(db, wanted))
-    found = reading.summaries(db, sorted(scores, key=lambda entry: (-scores[entry], -entry))[:shortlist])
+            scores, related, wordless = rank(scope_of(db, wanted))
+    best_first = sorted(scores, key=lambda entry: (-scores[entry], -entry))[:shortlist]
+    far = {
+        entry for entry in best_first if entry in wordless and _is_far(db, semantic, entry, wordless[entry])
+    }
+    found = reading.summaries(db, [entry for entry in best_first if entry not in far])
     leaders = set(list(found)[:_LEADERS])
     for entry, summary in found.items():
         linked = not leaders.isdisjoint(summary.links)
@@ -107,8 +114,17 @@ def _rank(words: WordIndex, semantic: Semantic, text: str, query: WordQuery, sco
     )
     # Something is always nearest. Without a word in common, it must also be near.
     related = [match for match in similar if match.score >= semantic.unrelated]
-    admitted = {match.entry for matches in (*lexical, related) for match in matches}
-    return _Ranking({entry: scores[entry] for entry in admitted}, related)
+    worded = {match.entry for matches in lexical for match in matches}
+    wordless = {match.entry: match.score for match in reversed(related) if match.entry not in worded}
+    return _Ranking({entry: scores[entry] for entry in (*worded, *wordless)}, related, wordless)
+
+
+def _is_far(db: Connection, semantic: Semantic, entry: int, cosine: float) -> bool:
+    """How near is near depends on whether the model knows the entry's language."""
+    if not db.execute("SELECT 1 FROM texts WHERE entry = ?", (entry,)).fetchone():
+        return True
+    content, _ = reading.texts(db, entry)
+    return cosine < semantic.unrelated_in(language_of(content[:_ENOUGH_TO_TELL_LANGUAGE]))
 
 
 def _fused(*signals: _Signal) -> dict[int, float]:

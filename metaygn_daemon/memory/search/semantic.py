@@ -39,7 +39,7 @@ class Semantic:
         self._ready: _Ready | None = None
         self._failed_at: float | None = None
         self._settled = False  # the model is loaded, or will not be for a good while
-        self._located = self._rebuild_wanted = False
+        self._located = self._rebuild_wanted = self._lacked_extra = False
         self._reason = ""
         self.background = Background("vectors", self._step)
 
@@ -60,8 +60,13 @@ class Semantic:
     def unrelated(self) -> float:
         return self._ready.embedder.preset.unrelated if self._ready else 0
 
+    def unrelated_in(self, language: str) -> float:
+        return self._ready.embedder.preset.unrelated_in.get(language, self.unrelated) if self._ready else 0
+
     def await_model(self) -> None:
         """Wait for a model that is on this machine, but never for a download."""
+        if self._lacked_extra and _has_extra():
+            self._lacked_extra, self._settled, self._failed_at = False, False, None
         self.background.wake()  # a load that failed a while ago is tried again
         self.background.wait_until(lambda: self._settled, _PATIENCE_SECONDS)
 
@@ -133,7 +138,8 @@ class Semantic:
         if self._settings.model == presets.NO_MODEL:
             raise MetaygnError(f'`memory.model` is "{presets.NO_MODEL}".')
         preset, size = presets.chosen_preset(self._settings)
-        if not all(map(importlib.util.find_spec, _EXTRA)):
+        if not _has_extra():
+            self._lacked_extra = True
             raise MetaygnError(
                 "the `semantic` extra is missing. Install `metaygn[semantic]` to search by meaning too."
             )
@@ -168,6 +174,12 @@ class Semantic:
         index = VectorIndex(folder.path, embedder.size, new=True)
         self._rebuild_wanted = False
         return index
+
+
+def _has_extra() -> bool:
+    """It may have been installed since the worker started, as `make run` does."""
+    importlib.invalidate_caches()
+    return all(map(importlib.util.find_spec, _EXTRA))
 
 
 def _explained(error: Exception) -> str:

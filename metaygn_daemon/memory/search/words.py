@@ -13,7 +13,8 @@ from metaygn_daemon.memory.store.filters import SearchScope
 from metaygn_daemon.memory.store.reading import Document
 from metaygn_daemon.memory.text.chunks import own_heading, passages_of
 from metaygn_daemon.memory.text.entities import ARTICLE, article_key
-from metaygn_daemon.memory.text.terms import date_terms, fold, language_of, query_terms, terms
+from metaygn_daemon.memory.text.terms import date_terms, query_terms, terms
+from metaygn_daemon.memory.text.tokens import fold, language_of
 from metaygn_daemon.store.home import private_folder
 
 # Raise it with any change to the fields or to how text becomes terms.

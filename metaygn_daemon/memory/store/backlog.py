@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from metaygn_daemon.memory.store import reading
 from metaygn_daemon.memory.store.connections import AMONG, listed
 
-Job = Literal["words", "vectors", "links"]
+Job = Literal["words", "vectors", "links", "scrub"]
 
 
 class Batch(NamedTuple):
@@ -19,6 +19,11 @@ class Batch(NamedTuple):
 def queue(db: Connection, entry: int, *jobs: Job) -> None:
     """An entry that is queued again takes a new turn, so finishing its old one does not clear it."""
     db.executemany("REPLACE INTO backlog (job, entry) VALUES (?, ?)", [(job, entry) for job in jobs])
+
+
+def queue_scrub(db: Connection) -> None:
+    """Text is gone whose words the index still holds."""
+    queue(db, 0, "scrub")
 
 
 def queue_everything(db: Connection, job: Job) -> None:

@@ -137,7 +137,7 @@ def totals(db: Connection) -> dict[str, object]:
 
 def sources(db: Connection, project: int | None) -> dict[str, str]:
     """Each ingested file with the digest that it had then."""
-    query = "SELECT source, source_digest FROM entries WHERE project = ? AND source IS NOT NULL"
+    query = "SELECT source, source_digest FROM entries WHERE project = ? AND source GLOB '/*'"
     return dict(db.execute(query, (project,)).fetchall())
 
 

@@ -4,11 +4,11 @@ import hashlib
 import re
 from collections.abc import Iterable
 from sqlite3 import Connection
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from msgspec import structs
 
-from metaygn_daemon.memory.shapes import Changes, Record, Saved, parse_time
+from metaygn_daemon.memory.shapes import TASK_SOURCE, Changes, Outcome, Record, Saved, parse_time
 from metaygn_daemon.memory.store import backlog, projects, reading, sessions
 from metaygn_daemon.memory.store.connections import AMONG, listed
 from metaygn_daemon.memory.text.chunks import Chunk, chunks_of
@@ -57,23 +57,36 @@ def prepare(record: Record) -> Prepared:
         record,
         redacted=safe != given,
         digest=hashlib.sha256(" ".join(whole.split()).encode()).digest(),
-        marked=bool(_MARK.search(whole)),
+        # A prompt that says IMPORTANT is not asking to be kept for ever.
+        marked=bool(_MARK.search(whole)) and not record.source.startswith(TASK_SOURCE),
         chunks=chunks_of(content, context),
         entities=entities_of(whole),
     )
 
 
-def add(db: Connection, prepared: Prepared, now: float) -> Saved:
-    """A file ingested before is updated. A duplicate only lends its tags and links to the original."""
+def add(db: Connection, prepared: Prepared, now: float, *, force: bool = False) -> Saved:
+    """A file ingested before is updated. A duplicate only lends its tags and links to the original.
+
+    Only with `force` does a source undo a person's edit or deletion.
+    """
     record = prepared.record
+    if record.source and _stays_deleted(db, record, force=force):
+        return Saved(0, "", "deleted", prepared.redacted)
     created_at = parse_time(record.created_at, "created_at") if record.created_at else now
-    project = projects.ensure_project(db, record.project)
-    same = "SELECT id FROM entries WHERE project = ? AND {} = ?"
-    outcome: Literal["added", "updated", "duplicate"]
+    project = projects.ensure_project(db, record.project, record.repository)
+    same = "SELECT id, edited, digest FROM entries WHERE project = ? AND {} = ?"
+    outcome: Outcome
     same_file = db.execute(same.format("source"), (project, record.source)).fetchone()
-    if same_file and not record.address:  # an old export must not undo a later ingest
+    is_update = same_file and not record.address  # an old export must not undo a later ingest
+    if is_update and same_file["edited"] and not force:
+        entry, outcome = same_file["id"], "edited"
+    elif is_update:
         entry, outcome = same_file["id"], "updated"
-        db.execute("UPDATE entries SET source_digest = ? WHERE id = ?", (record.source_digest, entry))
+        db.execute(
+            "UPDATE entries SET source_digest = ?, edited = 0 WHERE id = ?", (record.source_digest, entry)
+        )
+        if same_file["digest"] != prepared.digest and not record.source.startswith(TASK_SOURCE):
+            backlog.queue_scrub(db)
         _set_text(db, entry, prepared, now)
     elif row := same_file or db.execute(same.format("digest"), (project, prepared.digest)).fetchone():
         entry, outcome = row["id"], "duplicate"
@@ -92,12 +105,15 @@ def edit(db: Connection, entry: int, changes: Changes, now: float) -> None:
         name: getattr(current, name) if value is None else value
         for name, value in structs.asdict(changes).items()
     }
-    prepared = prepare(Record(**values))
+    prepared = prepare(Record(**values, source=current.source or ""))
     record = prepared.record
     db.execute(
         "UPDATE entries SET type = ?, kind = ?, confidence = ? WHERE id = ?",
         (record.type, record.kind, record.confidence, entry),
     )
+    changed = "UPDATE entries SET edited = 1 WHERE id = ? AND digest != ?"
+    if db.execute(changed, (entry, prepared.digest)).rowcount or set(current.tags) - set(record.tags):
+        backlog.queue_scrub(db)
     _set_text(db, entry, prepared, now)
     db.execute("DELETE FROM tags WHERE entry = ?", (entry,))
     db.execute("DELETE FROM links WHERE entry = ?1 OR other = ?1", (entry,))
@@ -114,10 +130,25 @@ def link(db: Connection, entry: int, others: Iterable[int]) -> None:
 
 def delete(db: Connection, entries: Iterable[int]) -> int:
     """Sessions and projects go with their last entry."""
-    deleted = db.execute(f"DELETE FROM entries WHERE id {AMONG}", (listed(entries),)).rowcount
+    gone = db.execute(f"DELETE FROM entries WHERE id {AMONG} RETURNING source", (listed(entries),)).fetchall()
+    digests = [(_source_digest(source),) for (source,) in gone if source]
+    db.executemany("INSERT OR IGNORE INTO deleted_sources VALUES (?)", digests)
+    if gone:
+        backlog.queue_scrub(db)
     db.execute("DELETE FROM sessions WHERE NOT EXISTS (SELECT 1 FROM entries WHERE session = sessions.id)")
     db.execute("DELETE FROM projects WHERE NOT EXISTS (SELECT 1 FROM entries WHERE project = projects.id)")
-    return deleted
+    return len(gone)
+
+
+def _stays_deleted(db: Connection, record: Record, *, force: bool) -> bool:
+    digest = (_source_digest(record.source),)
+    if force or record.address:  # an import asks for that very entry
+        db.execute("DELETE FROM deleted_sources WHERE digest = ?", digest)
+    return db.execute("SELECT 1 FROM deleted_sources WHERE digest = ?", digest).fetchone() is not None
+
+
+def _source_digest(source: str) -> bytes:
+    return hashlib.sha256(source.encode()).digest()
 
 
 def _insert(db: Connection, project: int, prepared: Prepared, created_at: float) -> int:
