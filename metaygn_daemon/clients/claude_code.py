@@ -67,6 +67,7 @@ def parse(payload: dict[str, Any], time: float | None) -> Event:
         model=fields.name(payload, "model") or None,
         transcript=fields.folder(payload, "transcript_path") or None,
         text=text,
+        cleared=kind is EventKind.SESSION_START and payload.get("source") == "clear",
         resumed=kind is EventKind.SESSION_START and payload.get("source") in ("resume", "compact"),
         background_pending=bool(payload.get("background_tasks")),
         awaits_agents=any("command" not in task for task in fields.tables(payload, "background_tasks")),

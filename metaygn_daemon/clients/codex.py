@@ -46,6 +46,7 @@ def parse(payload: dict[str, Any], time: float | None) -> Event:
         transcript=fields.folder(payload, "transcript_path") or None,
         text=text,
         skill=fields.skill_named(text, "$") if kind is EventKind.PROMPT else "",
+        cleared=kind is EventKind.SESSION_START and payload.get("source") == "clear",
         resumed=kind is EventKind.SESSION_START and payload.get("source") in ("resume", "compact"),
         call=_call(payload, cwd) if kind is EventKind.TOOL_CALL else None,
         results=(_result(payload, cwd),) if kind is EventKind.TOOL_RESULT else (),

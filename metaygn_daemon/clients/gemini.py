@@ -53,6 +53,7 @@ def parse(payload: dict[str, Any], time: float | None) -> Event:
         transcript=fields.folder(payload, "transcript_path") or None,
         text=text,
         skill=_skill(payload, kind, text),
+        cleared=kind is EventKind.SESSION_START and payload.get("source") == "clear",
         resumed=kind is EventKind.SESSION_START and payload.get("source") == "resume",
         call=_call(payload, cwd) if kind is EventKind.TOOL_CALL else None,
         results=(_result(payload, cwd),) if kind is EventKind.TOOL_RESULT else (),

@@ -80,6 +80,10 @@ _THEN_FIX = _words(
 )
 _WISH = _words(r"feature request|new feature|would be (?:nice|great|useful|helpful)|i propose|ce serait bien")
 
+_CLIENTS_NOTE = re.compile(
+    r"<[a-z]+[-_][a-z_-]+[ >]|\[Request interrupted|\[MetaYGN |This session is being continued"
+    r"|Stop hook feedback|Base directory for this skill"
+)
 _SLASH_COMMAND = re.compile(r"\s*/[\w:-]+(?:\s|$)")
 _ASSENT = _words(
     r"""y|yes|yep|yeah|yup|ok|okay|k|sure|fine|good|great|nice|cool|perfect|excellent|right|correct|alright
@@ -135,6 +139,11 @@ def is_acknowledgement(prompt: str) -> bool:
     if len(prompt) > _SHORT_PROMPT or "?" in prompt:
         return False
     return _is_wordless(_ASSENT.sub("", _folded(prompt)))
+
+
+def is_from_the_client(prompt: str) -> bool:
+    """Whether it is the client's own note, such as of an interruption, and nothing that the person typed."""
+    return bool(_CLIENTS_NOTE.match(prompt.lstrip()))
 
 
 def is_curt(prompt: str) -> bool:

@@ -52,7 +52,7 @@ class Background:
             self._wake.set()
         budget = self._engine.world.settings.budget
         counts_tokens = event.call is not None and any((budget.tokens, budget.cost_usd))
-        if answer.task_ended or event.kind is EventKind.STOP or counts_tokens:
+        if answer.task_ended or event.kind in (EventKind.STOP, EventKind.SESSION_END) or counts_tokens:
             self._due[session.id] = session
             self._wake.set()
         elif self._engine.recorder.fault:
@@ -107,6 +107,7 @@ class Background:
             self._save_usage()
             self._engine.evolve()
             if not self._engine.seal():
+                self._hooks.memories.file_soon()
                 return True
             await asyncio.sleep(0)
         return False

@@ -19,6 +19,7 @@ from metaygn_daemon.clients.senders import Senders
 from metaygn_daemon.engine import facts, stakes
 from metaygn_daemon.engine.check_facts import CheckFacts
 from metaygn_daemon.engine.engine import Answer, Engine
+from metaygn_daemon.engine.memories import Memories
 from metaygn_daemon.engine.snapshots import Snapshots
 from metaygn_daemon.engine.survey import is_heavy, is_much_to_audit, survey_of
 from metaygn_daemon.engine.teacher import Teacher
@@ -37,8 +38,8 @@ Listener = Callable[[Session, Event, Answer, float], None]
 
 
 class Hooks:
-    def __init__(self, engine: Engine, workers: Workers, snapshots: Snapshots) -> None:
-        self.snapshots = snapshots
+    def __init__(self, engine: Engine, workers: Workers, snapshots: Snapshots, memories: Memories) -> None:
+        self.snapshots, self.memories = snapshots, memories
         self.listeners: list[Listener] = [snapshots.hear]
         self._check_facts = CheckFacts()
         self._engine, self._workers = engine, workers
@@ -78,6 +79,7 @@ class Hooks:
     async def close(self) -> None:
         await self._workers.close()
         await self.snapshots.close()
+        await self.memories.close()
 
     async def _step(self, session: Session, event: Event, size: int) -> runner.Step:
         world = self._engine.world
@@ -104,6 +106,7 @@ class Hooks:
             )
         event, added = await facts.with_full_output(session, event, survey)
         gathered = await with_texts(gathered, session, event, self.snapshots)
+        gathered = await self.memories.add_to(gathered, session, event)
         gathered = self._engine.with_reported_edits(session, gathered)
         if heavy or is_much_to_audit(gathered) or (added and is_heavy(event, place, size + added)):
             return await self._workers.step(session, event, gathered)

@@ -4,12 +4,14 @@ import gc
 import multiprocessing
 import os
 import signal
+import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, cached_property
+from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 from msgspec import structs
@@ -19,14 +21,19 @@ from metaygn_daemon.clients.history import read_transcript
 from metaygn_daemon.clients.history.items import Damaged, Spent, Transcript, Unknown
 from metaygn_daemon.engine.engine import Answer, Engine
 from metaygn_daemon.engine.logs import log_to
+from metaygn_daemon.engine.recall import what_to_recall
 from metaygn_daemon.engine.recorder import worth_keeping
 from metaygn_daemon.engine.world import build_world
 from metaygn_daemon.loop import runner
 from metaygn_daemon.loop.context import Facts
-from metaygn_daemon.model.events import Event
+from metaygn_daemon.memory import notebook
+from metaygn_daemon.model.events import Event, EventKind
+from metaygn_daemon.model.recall import Note
 from metaygn_daemon.model.session import Session
+from metaygn_daemon.store import unfiled
 from metaygn_daemon.store.database import open_scratch_database
 from metaygn_daemon.store.home import Home
+from metaygn_daemon.store.journal import SESSIONS_BESIDE
 from metaygn_daemon.store.settings_file import load_settings
 
 T = TypeVar("T")
@@ -46,15 +53,52 @@ class DryEngine(Engine):
 
     def __init__(self) -> None:
         home, connection = Home.locate(), open_scratch_database()
+        self._sessions: dict[str, Session] = {}  # the one last heard from comes last
+        self._last_filed = 0
         self._blank = connection.serialize()
         super().__init__(build_world(home, load_settings(home), connection), connection, None)
 
     def reset(self) -> None:
         self._connection.deserialize(self._blank)
         super().__init__(self.world, self._connection, None)
+        self._sessions.clear()
+        self._last_filed = 0
+        vars(self).pop("_notebook", None)
+
+    def recall(self, facts: Facts, session: Session, event: Event) -> Facts:
+        if not self.world.settings.memory.recall or self._sessions.keys() <= {session.id}:
+            return facts
+        others = (each for each in reversed(self._sessions.values()) if each is not session)
+        beside = islice((each for each in others if each.project == session.project), SESSIONS_BESIDE)
+        handover, query = what_to_recall(session, event, beside)
+        if query is None:
+            return structs.replace(facts, handover=handover)
+        # By a name that is no path, so that nothing is looked for on this machine.
+        waiting = unfiled.after(self._connection, self._last_filed)
+        self._last_filed = max(waiting, default=self._last_filed)
+        notes = (structs.replace(note, project=f"replay:{note.project}") for note in waiting.values())
+        notebook.file_notes(self._notebook, notes)
+        project, told = f"replay:{session.project}", session.ledger.recalled
+        found = notebook.recall(self._notebook, project, session.id, query, told)
+        return structs.replace(facts, pointers=tuple(found))
+
+    def finish(self) -> list[Note]:
+        """End every session, and give what they have left for the memory."""
+        for session in list(self._sessions.values()):
+            end = Event(client=session.client, name="End", kind=EventKind.SESSION_END, session_id=session.id)
+            self.judge(
+                CLIENTS[session.client], session, structs.replace(end, time=session.last_seen), Facts()
+            )
+        return list(unfiled.after(self._connection, 0).values())
+
+    @cached_property
+    def _notebook(self) -> sqlite3.Connection:
+        return notebook.open_notebook(None)
 
     def _commit(self, session: Session, event: Event, step: runner.Step, reply: dict[str, Any]) -> str:
         self.journal.mark_unsaved(session)  # which keeps it in memory
+        self._sessions.pop(session.id, None)
+        self._sessions[session.id] = session
         for effect in worth_keeping(session, step.effects):
             self.history.remember(session.id, effect)
         return ""
@@ -66,7 +110,10 @@ def replay(
     """`engine_of` takes a session's id."""
     for item in read_transcript(transcript):
         if isinstance(item, Spent):
-            engine_of(item.session_id).history.add_usage(item.session_id, [item.report])
+            engine = engine_of(item.session_id)
+            budget = engine.world.settings.budget
+            if engine.trajectories or budget.tokens or budget.cost_usd:
+                engine.history.add_usage(item.session_id, [item.report])
         elif isinstance(item, Event):
             yield _judge(engine_of(item.session_id), structs.replace(item, transcript=None))
         else:
@@ -106,6 +153,8 @@ def _dry_engine() -> DryEngine:
 def _judge(engine: Engine, event: Event) -> Judged:
     session = engine.session_of(event, str)
     facts = Facts(local_hour=None if event.time is None else time.localtime(event.time).tm_hour)
+    if isinstance(engine, DryEngine):
+        facts = engine.recall(facts, session, event)
     return Judged(session, event, engine.judge(CLIENTS[event.client], session, event, facts))
 
 

@@ -14,6 +14,7 @@ from metaygn_daemon.model.episodes import Critique, CritiqueStyle, Observation
 from metaygn_daemon.model.events import Event, FileEdit, Place, ToolCall, ToolResult
 from metaygn_daemon.model.learning import Trial
 from metaygn_daemon.model.policy import Approach
+from metaygn_daemon.model.recall import Handover, Pointer
 from metaygn_daemon.model.session import Purpose, Session, Task
 from metaygn_daemon.model.settings import Settings
 from metaygn_daemon.model.settings.guard import ProjectSettings
@@ -65,6 +66,8 @@ class Facts(Struct, frozen=True, kw_only=True):
     tests: tuple[str, ...] = ()  # the text of the files of failing tests, when there are changes to audit
     test_files: tuple[str, ...] = ()  # all of the project's, at a stop
     reported_by_others: tuple[str, ...] = ()  # other sessions' edits that no snapshot shows
+    handover: Handover | None = None  # of an earlier session whose work this one continues
+    pointers: tuple[Pointer, ...] = ()  # to what the prompt clearly matches
 
 
 class Intent(StrEnum):
@@ -112,6 +115,7 @@ class EventContext(Struct):
 
     # decide, learn
     proposals: list[Intervention] = []
+    asides: tuple[Intervention, ...] = ()  # from the past: said whatever else is, and with coaching off
     template_hint: str = ""
     critique: Critique | None = None
     trial: Trial | None = None

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import urllib.parse
 from collections.abc import Callable
 from typing import Any, Literal, ParamSpec, Protocol
 
@@ -60,7 +61,7 @@ class Call(Protocol):
 class _Tools:
     def __init__(self, call: Call, project: str) -> None:
         self._call, self._project = call, project
-        self._session_id = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+        self._first_session = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
 
     def search(
         self,
@@ -116,7 +117,7 @@ class _Tools:
         """Remember one fact that the code does not show. `context` is the discussion that led to it."""
         text = {"title": title, "content": content, "context": context}
         about = {"type": type, "kind": kind, "confidence": confidence, "tags": tags, "links": links}
-        place = {"project": self._project, "session_id": self._session_id, "ticket": ticket, "domain": domain}
+        place = {"project": self._project, "session_id": self._session(), "ticket": ticket, "domain": domain}
         saved = self._call("POST", "/api/memory", text | about | place)
         similar = rendering.suggestions(self._get("/suggestions", "*", entry=saved["id"]))
         return f"{rendering.saved(saved)}\n{similar}".strip()
@@ -166,13 +167,19 @@ class _Tools:
     def ledger(self, session_id: str = "") -> str:
         """What this session really did: its goal, edits, checks and open failures."""
         answer = self._call(
-            "GET", "/api/ledger", session_id=session_id or self._session_id, project=self._project
+            "GET", "/api/ledger", session_id=session_id or self._session(), project=self._project
         )
         return str(answer["text"])
 
     def help(self) -> str:
         """How to use the memory."""
         return _HELP
+
+    def _session(self) -> str:
+        if not self._first_session:
+            return ""
+        path = f"/api/sessions/{urllib.parse.quote(self._first_session, safe='')}/successor"
+        return str(self._call("GET", path)["session_id"])
 
     def _get(self, path: str, project: str, **query: Any) -> Any:
         return self._call(

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct, structs
 
+from metaygn_daemon.memory import notebook
 from metaygn_daemon.memory.search import grep, ranking
 from metaygn_daemon.memory.search.indexes import DamagedIndexError
 from metaygn_daemon.memory.search.lexical import Lexical
@@ -47,6 +48,7 @@ class After(Filters):
 class Records(Struct):
     entries: Annotated[list[Record], Meta(max_length=1000)]
     force: bool = False
+    transcripts: list[Name] = []  # digests of those whose entries have now all been sent
 
 
 class Forget(Struct, forbid_unknown_fields=True):
@@ -71,7 +73,7 @@ class Operations:
         self._settings = settings
         self._connections = Connections(home.data / "memory.db")
         with self._connections.writing() as db:
-            projects.unite_checkouts(db)
+            notebook.bring_up_to_date(db)
         self._lexical = Lexical(self._connections, home.data / "index" / "words")
         self._semantic = Semantic(self._connections, home.data / "index" / "vectors", settings)
         self._upkeep = Upkeep(self._connections, self._lexical, self._semantic, settings)
@@ -102,6 +104,7 @@ class Operations:
         prepared = [self._prepare(record) for record in body.entries]
         with self._connections.writing() as db:
             saved = [writing.add(db, record, time.time(), force=body.force) for record in prepared]
+            writing.note_transcripts_read(db, body.transcripts)
         self._lexical.catch_up()
         self._wake()
         return {"entries": saved}
@@ -176,7 +179,8 @@ class Operations:
 
     def sources(self, query: InProject) -> Answer:
         db = self._connections.current
-        return {"sources": reading.sources(db, projects.find_project(db, query.project))}
+        files = reading.sources(db, projects.find_project(db, query.project))
+        return {"sources": files, "transcripts": [] if query.project else reading.transcripts_read(db)}
 
     def stats(self) -> Answer:
         self._settle_model()
@@ -208,6 +212,11 @@ class Operations:
     def run_retention(self, body: RetentionRun) -> retention.Plan:
         purge = body.purge or self._settings.auto_purge
         return self._upkeep.apply_retention(purge=purge, project=self._project(body.project))
+
+    def tidy(self) -> Answer:
+        """For the daemon, when retention is due."""
+        self._upkeep.background.wake()
+        return {}
 
     def restore(self, query: Reference) -> Answer:
         with self._connections.writing() as db:

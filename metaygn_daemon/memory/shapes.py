@@ -21,9 +21,6 @@ Status = Literal["pending", "accepted", "rejected"]
 # An id, or a session's label and a number within it; then perhaps the number of a chunk.
 REFERENCE = re.compile(r"(?:@(?P<label>[\w.-]+):)?(?P<number>[0-9]{1,15})(?:\.(?P<chunk>[0-9]{1,9}))?")
 
-# What MetaYGN wrote by itself has a source such as `task:KEY`. A file's is its path.
-TASK_SOURCE = "task:"
-
 # With JSON's escapes, a text of this length still fits in a request.
 LONGEST_TEXT = 8_000_000
 _LONGEST_QUERY_BYTES = 2000

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from metaygn_daemon.model.episodes import Episode, TaskOutcome, TaskType
 from metaygn_daemon.model.learning import Lesson, PolicyOutcome, SkillRun, Trial
+from metaygn_daemon.model.recall import Note
 from metaygn_daemon.model.verdicts import GuardVerdict
 
 
@@ -47,7 +48,9 @@ class AllowanceUsed(Struct, frozen=True):
     code: str
 
 
-Effect = Episode | TaskOutcome | Lesson | Trial | SkillRun | PolicyOutcome | StoppedCall | AllowanceUsed
+Effect = (
+    Episode | TaskOutcome | Lesson | Trial | SkillRun | PolicyOutcome | StoppedCall | AllowanceUsed | Note
+)
 
 
 class History(Protocol):

@@ -112,6 +112,7 @@ class Event(Struct, frozen=True, kw_only=True):
     text: str = ""  # the prompt, or the agent's last message
     skill: str = ""  # the name of a skill that this event starts
     resumed: bool = False  # SESSION_START after a resume or a compaction
+    cleared: bool = False  # SESSION_START in place of a session that the person cleared
     background_pending: bool = False  # STOP while commands or subagents are still running
     awaits_agents: bool = False  # STOP while subagents are
     takes_context: bool = True  # the client shows the agent what the reply adds

@@ -10,6 +10,7 @@ from metaygn_daemon.model.episodes import Action, Episode, TaskType
 from metaygn_daemon.model.findings import Finding, Moment
 from metaygn_daemon.model.learning import SkillRun, Trial
 from metaygn_daemon.model.policy import Policy
+from metaygn_daemon.model.recall import Instruction, Worklog
 from metaygn_daemon.model.verdicts import Vector
 
 PROBE_PREFIX = "metaygn-doctor-"  # of the ids of the sessions that `doctor` sends its events in
@@ -234,6 +235,9 @@ class Ledger(Struct, kw_only=True, omit_defaults=True):
     sees_subagents: bool = False  # the client reports their calls too
     offer: str = ""  # the question with which the agent last stopped
     unfinished: list[str] = []  # what the last task left open, in words, in case the session is resumed
+    worklog: Worklog = field(default_factory=Worklog)
+    instructions: list[Instruction] = []
+    recalled: list[int] = []  # the entries of the memory that the agent has been pointed to
 
     @property
     def own_files(self) -> frozenset[str]:
@@ -276,6 +280,7 @@ class Session(Struct, kw_only=True, omit_defaults=True):
     project: str
     demo: bool = False
     replayed: bool = False
+    after_clear: bool = False  # it took the place of another, in the same run of its client
     policy: Policy = Policy()
     policy_scored: bool = False
     skill_run: SkillRun | None = None  # until the next check

@@ -36,6 +36,7 @@ class InterventionKind(StrEnum):
     FATIGUE = "fatigue"
     BUDGET = "budget"
     CONTEXT = "context"
+    RECALL = "recall"
     SAVED = "saved"
     REVIEW = "review"
 

@@ -93,7 +93,8 @@ def _latest_of_note(connection: sqlite3.Connection, values: dict[str, Any]) -> l
     rows = connection.execute(
         "SELECT e.id, s.id AS session_id, project, time, note, entry "
         "FROM events e JOIN sessions s ON s.number = e.session WHERE e.id IN ("
-        f"SELECT id FROM events WHERE {_OF_NOTE} AND note != 'context' ORDER BY time DESC LIMIT 6"
+        f"SELECT id FROM events WHERE {_OF_NOTE} AND note NOT IN ('context', 'recall') "
+        "ORDER BY time DESC LIMIT 6"
         ") ORDER BY time DESC",
         values,
     )

@@ -13,10 +13,12 @@ from aiohttp.typedefs import Handler, Middleware
 from metaygn_daemon.engine.background import Background
 from metaygn_daemon.engine.engine import Engine
 from metaygn_daemon.engine.live import Hooks
+from metaygn_daemon.engine.memories import Memories
 from metaygn_daemon.engine.snapshots import Snapshots
 from metaygn_daemon.engine.worker import Setup
 from metaygn_daemon.engine.workers import Workers
 from metaygn_daemon.engine.world import build_world
+from metaygn_daemon.memory.supervisor import Supervisor
 from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.model.settings import Settings
 from metaygn_daemon.server import (
@@ -59,7 +61,9 @@ def build_app(home: Home, settings: Settings, storage: Storage, port: int) -> we
     world = build_world(home, settings, connection, port, os.getpid())
     engine = Engine(world, connection, trajectories, storage.trouble)
     workers = Workers(Setup(home, settings, database, port, os.getpid()))
-    hooks = Hooks(engine, workers, Snapshots(home, settings.snapshots))
+    memory_worker = Supervisor(home, settings.memory)
+    memories = Memories(engine, connection, home, lambda: memory_worker.ask("tidy", {}, b""))
+    hooks = Hooks(engine, workers, Snapshots(home, settings.snapshots), memories)
     background = Background(engine, hooks, connection)
     hooks.listeners.append(background.hear)
     app = web.Application(middlewares=[_front_door(gate)], client_max_size=MOST_BODY_BYTES)
@@ -68,7 +72,7 @@ def build_app(home: Home, settings: Settings, storage: Storage, port: int) -> we
     app[control_routes.STARTED_AT] = time.time()
     for module in (hook_routes, control_routes, session_routes, trajectory_routes, learning_routes):
         app.add_routes(module.routes)
-    memory_routes.setup(app)
+    memory_routes.setup(app, memory_worker)
     proxy_server.setup(app)
     dashboard.setup(app)
     app.cleanup_ctx.append(_work_in_background)

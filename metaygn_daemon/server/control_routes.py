@@ -61,6 +61,7 @@ async def allow_once(request: web.Request) -> web.Response:
 @routes.post("/api/forget")
 async def forget(request: web.Request) -> web.Response:
     what, app = await body_as(request, Forget), request.app
+    await app[HOOKS].memories.file()  # or a note on its way would arrive after the memory has forgotten
     gone = await forgetting.forget(
         app[ENGINE], app[DATABASE], app[HOME], app[HOOKS].snapshots, what.session_id, what.project
     )

@@ -6,7 +6,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from metaygn_daemon.memory.supervisor import Supervisor
-from metaygn_daemon.server.http import HOME, SETTINGS
+from metaygn_daemon.server.http import HOOKS
 
 _WORKER = web.AppKey("memory_worker", Supervisor)
 _ENTRY = "/{reference:[0-9@%][^/]*}"  # an id, or an address such as @SESSION:3
@@ -36,14 +36,14 @@ _ROUTES = (
 )
 
 
-def setup(app: web.Application) -> None:
+def setup(app: web.Application, worker: Supervisor) -> None:
+    app[_WORKER] = worker
     app.cleanup_ctx.append(_supervise)
     for method, path, operation in _ROUTES:
         app.router.add_route(method, "/api/memory" + path, _forward(operation))
 
 
 async def _supervise(app: web.Application) -> AsyncIterator[None]:
-    app[_WORKER] = Supervisor(app[HOME], app[SETTINGS].memory)
     yield
     await app[_WORKER].close()
 
@@ -54,6 +54,7 @@ def _forward(operation: str) -> Handler:
             name: value.encode(errors="replace").decode()
             for name, value in (*request.query.items(), *request.match_info.items())
         }
+        await request.config_dict[HOOKS].memories.file()  # so that a task which has just ended is there
         reply = await request.config_dict[_WORKER].ask(operation, parameters, await request.read())
         return web.Response(body=reply.body, status=reply.status, content_type="application/json")
 

@@ -13,7 +13,7 @@ from metaygn_daemon.model.session import Session
 from metaygn_daemon.reports.overview import session_ids_starting
 from metaygn_daemon.reports.session_status import standing
 from metaygn_daemon.server.http import DATABASE, ENGINE, json_response, query_as, read
-from metaygn_daemon.session import checks, fatigue
+from metaygn_daemon.session import checks, fatigue, instructions, lifecycle
 from metaygn_daemon.session.recap import full_ledger
 from metaygn_daemon.session.verdict import verdict_of
 from metaygn_daemon.store.history import StoredHistory
@@ -71,6 +71,15 @@ async def list_events(request: web.Request) -> web.Response:
     )
 
 
+@routes.get("/api/sessions/{session_id:[^/]+}/successor")
+async def show_successor(request: web.Request) -> web.Response:
+    """An MCP server knows only the session that started it, and outlasts that one's clearing."""
+    journal, session_id = request.app[ENGINE].journal, request.match_info["session_id"]
+    session = journal.find(session_id)
+    successor = session and lifecycle.successor_of(session, journal.beside(session))
+    return json_response({"session_id": successor.id if successor else session_id})
+
+
 @routes.get("/api/ledger")
 async def show_ledger(request: web.Request) -> web.Response:
     query, journal = query_as(request, LedgerQuery), request.app[ENGINE].journal
@@ -98,6 +107,7 @@ def describe(session: Session, connection: sqlite3.Connection) -> dict[str, Any]
         "tokens": usage.total if usage else None,
         "teacher_usd": Learning(connection).teacher_spend(session.id),
         "goal": ledger.last_goal,
+        "instructions": instructions.in_force(ledger),
         "task": task
         and {
             "type": task.type,

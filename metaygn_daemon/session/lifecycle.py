@@ -1,6 +1,7 @@
 """The session as a whole: its clock, its phase, and which results it has already judged."""
 
 import zlib
+from collections.abc import Iterable
 
 from metaygn_daemon.model.events import Event, EventKind, ToolResult
 from metaygn_daemon.model.session import Phase, Session, StartedCall
@@ -17,6 +18,7 @@ def set_project(session: Session, project: str) -> None:
 
 def note_event(session: Session, event: Event) -> None:
     session.event_count += 1
+    session.after_clear |= event.cleared
     session.model = event.model or session.model
     session.transcript = event.transcript or session.transcript
     if event.time is not None:
@@ -44,6 +46,21 @@ def _phase_after(kind: EventKind, phase: Phase) -> Phase:
     if kind is EventKind.SESSION_START and phase is Phase.ENDED:
         return Phase.WAITING
     return phase
+
+
+def successor_of(session: Session, others: Iterable[Session]) -> Session | None:
+    """The session that its client has gone on to, if any: the one that has just been heard from."""
+    last_seen = session.last_seen or 0
+    for other in others:
+        is_in_its_place = (other.project, other.client) == (session.project, session.client)
+        replaces_it = other.after_clear and (other.started_at or 0) >= last_seen
+        if (
+            is_in_its_place
+            and other.phase is not Phase.ENDED
+            and (replaces_it or session.phase is Phase.ENDED)
+        ):
+            return other
+    return None
 
 
 def set_phase(session: Session, phase: Phase) -> None:

@@ -3,7 +3,7 @@
 from metaygn_daemon.coach.attempts import summarise
 from metaygn_daemon.model.session import OpenEpisode, Session
 from metaygn_daemon.model.text import counted, quote
-from metaygn_daemon.session import checks
+from metaygn_daemon.session import checks, instructions
 from metaygn_daemon.session.net_change import net_changes
 from metaygn_daemon.session.verdict import verdict_of
 from metaygn_daemon.shell.paths import relative
@@ -20,7 +20,7 @@ def open_work(session: Session) -> list[str]:
     lines = [f"Goal: {quote(task.goal, 300)}"] if task.goal else []
     if task.request and task.request != task.goal:
         lines.append(f"Latest request: {quote(task.request, 200)}")
-    return lines + [_describe(episode) for episode in task.episodes[-LISTED:]]
+    return lines + [describe_episode(episode) for episode in task.episodes[-LISTED:]]
 
 
 def full_ledger(session: Session) -> str:
@@ -33,12 +33,13 @@ def full_ledger(session: Session) -> str:
         lines.append(f"Latest {kind} check: {quote(evidence.command)} {evidence.status} ({age})")
     if not ledger.checks:
         lines.append("No check has run.")
+    lines += filter(None, [instructions.reminder(ledger)])
     verdict = verdict_of(session)
     lines.append(f"Verdict: {verdict.trust}. {verdict.reason}")
     return "\n".join(lines)
 
 
-def _describe(episode: OpenEpisode) -> str:
+def describe_episode(episode: OpenEpisode) -> str:
     rounds = episode.record.rounds
     subjects = list(dict.fromkeys(red.failure.subject or red.failure.error for red in episode.red))
     named = ", ".join(quote(subject, 70) for subject in subjects[:LISTED] if subject)

@@ -45,11 +45,11 @@ def open_database(path: Path, migrations: Path = JOURNAL_MIGRATIONS) -> sqlite3.
     return connection
 
 
-def open_scratch_database() -> sqlite3.Connection:
-    """A journal that lives in memory."""
+def open_scratch_database(migrations: Path = JOURNAL_MIGRATIONS) -> sqlite3.Connection:
+    """A database that lives in memory."""
     connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
     connection.row_factory = sqlite3.Row
-    for number, script in enumerate(sorted(JOURNAL_MIGRATIONS.glob("[0-9]*.sql")), 1):
+    for number, script in enumerate(sorted(migrations.glob("[0-9]*.sql")), 1):
         _migrate(connection, number, script)
     return connection
 

@@ -10,7 +10,9 @@ from metaygn_daemon.model.effects import AllowanceUsed, Effect, Spending, Stoppe
 from metaygn_daemon.model.episodes import TaskOutcome, TaskType
 from metaygn_daemon.model.errors import NotFoundError
 from metaygn_daemon.model.learning import Lesson, Trial
+from metaygn_daemon.model.recall import Note
 from metaygn_daemon.model.text import one_line
+from metaygn_daemon.store import unfiled
 from metaygn_daemon.store.checkouts import SAME_PROJECT
 
 ALLOWANCE_SECONDS = 10 * 60
@@ -24,6 +26,7 @@ _TOTAL_USAGE = (
 
 class StoredHistory:
     def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
         self._execute = connection.execute
 
     def track_record(self, project: str, task_type: TaskType) -> tuple[int, int]:
@@ -122,6 +125,8 @@ class StoredHistory:
                     "REPLACE INTO stopped_calls VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
                     (code, session_id, time, verdict.verdict, verdict.rule, verdict.reason, call),
                 )
+            case Note():
+                unfiled.add(self._connection, effect)
             case AllowanceUsed(code):
                 self._execute("UPDATE stopped_calls SET allowed_until = NULL WHERE code = ?", (code,))
 

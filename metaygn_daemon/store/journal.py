@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections import OrderedDict
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -15,8 +16,10 @@ from metaygn_daemon.model.text import one_line
 from metaygn_daemon.model.verdicts import Verdict
 from metaygn_daemon.privacy.redact import excerpt
 from metaygn_daemon.session.upgrade import upgrade
+from metaygn_daemon.store.checkouts import SAME_PROJECT
 
 SESSIONS_IN_MEMORY = 128
+SESSIONS_BESIDE = 8
 TEXT_CHARACTERS = 2000
 FAILURES_KEPT = 5
 NOT_A_PROBE = f"id NOT GLOB '{PROBE_PREFIX}*'"
@@ -166,6 +169,15 @@ class Journal:
     def latest_in(self, project: str) -> Session | None:
         found = self._select("WHERE project = ? ORDER BY last_seen DESC LIMIT 1", project)
         return found[0][1] if found else None
+
+    def beside(self, session: Session) -> Iterator[Session]:
+        """The latest few others in any checkout of its project, the latest first."""
+        rows = self._connection.execute(
+            f"SELECT id FROM sessions WHERE project {SAME_PROJECT} AND id != :id AND NOT demo "
+            "ORDER BY last_seen DESC, number DESC LIMIT :limit",
+            {"project": session.project, "id": session.id, "limit": SESSIONS_BESIDE},
+        )
+        yield from filter(None, [self.find(row[0]) for row in rows.fetchall()])
 
     def with_idle_tasks(self, before: float) -> list[str]:
         query = "SELECT id FROM sessions WHERE task_open AND last_seen < ? LIMIT 200"

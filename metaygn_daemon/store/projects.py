@@ -6,7 +6,9 @@ A checkout is one folder of files: a clone or a worktree. All the checkouts of a
 import configparser
 import os
 import re
-from pathlib import Path
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePath
 
 _URL = re.compile(
     r"[a-z][\w+]*://(?:[^/]*@)?(?P<host>[^/:]+|\[[^/]+\])(?::\d*)?/+(?P<path>.+)", re.IGNORECASE
@@ -60,6 +62,25 @@ def remote_address(url: str) -> str | None:
         return None
     path = parts["path"].partition("?")[0].rstrip("/").removesuffix(".git")
     return f"{parts['host']}/{path}".lower()
+
+
+def is_excluded(project: str, patterns: Sequence[str]) -> bool:
+    """Each pattern is a folder with all inside it, a folder's name, or a glob. It covers their worktrees."""
+    wanted = [each for pattern in filter(None, patterns) for each in _spellings(os.path.expanduser(pattern))]
+    if not wanted:
+        return False
+    paths = _spellings(project)
+    if git_folder := _git_folder(Path(project)):
+        paths.add(str(git_folder.parent))
+    folders = [str(folder) for path in paths for folder in (path, *PurePath(path).parents)]
+    return any(folder == pattern or fnmatchcase(folder, pattern) for folder in folders for pattern in wanted)
+
+
+def _spellings(path: str) -> set[str]:
+    """As written and with links followed. A relative one may lie anywhere."""
+    if not os.path.isabs(path) or "\0" in path:
+        return {"*/" + os.path.normpath(path)}
+    return {os.path.normpath(path), os.path.realpath(path)}
 
 
 def _git_folder(checkout: Path) -> Path | None:

@@ -8,7 +8,15 @@ from metaygn_daemon.store.database import transaction
 SESSIONS_ALWAYS_KEPT = 20  # so that a clock set far ahead cannot empty the journal at once
 SESSIONS_PER_SWEEP = 50
 EVENTS_PER_STEP = 50
-_OUTLAST_RETENTION = ("tasks", "lessons", "trials", "skill_runs", "teacher_spend", "proxy_turns")
+_OUTLAST_RETENTION = (
+    "tasks",
+    "unfiled_notes",
+    "lessons",
+    "trials",
+    "skill_runs",
+    "teacher_spend",
+    "proxy_turns",
+)
 _GO_WITH_EVENTS = ("usage", "costs", "stopped_calls")
 
 

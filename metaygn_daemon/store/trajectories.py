@@ -5,8 +5,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from fnmatch import fnmatchcase
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
@@ -19,6 +18,7 @@ from metaygn_daemon.model.text import one_line
 from metaygn_daemon.store import keys
 from metaygn_daemon.store.database import empty_log, lock_patience, open_database, transaction
 from metaygn_daemon.store.home import Home
+from metaygn_daemon.store.projects import is_excluded
 from metaygn_daemon.store.signed_log import SEGMENT_LINES, Head, SignedLog
 from metaygn_daemon.store.trajectory_files import TrajectoryFiles
 from metaygn_daemon.trajectories import records
@@ -42,11 +42,7 @@ class TrajectoryLog:
         self._connection, self._home = connection, home
         self.folder = home.data / os.path.expanduser(settings.folder or "trajectories")
         self.hide_home = records.home_hider([str(Path.home()), str(Path.home().resolve())])
-        self._excluded = [
-            spelling
-            for pattern in map(os.path.expanduser, filter(None, settings.exclude_projects))
-            for spelling in _spellings(pattern)
-        ]
+        self._excluded = settings.exclude_projects
         self._work = self.log(demo=False)
         self._written = 0  # the files were right up to here when this process last looked
         self._files_behind = False
@@ -73,7 +69,7 @@ class TrajectoryLog:
     def release(self, task: TaskOutcome) -> None:
         """The task's episodes, which must all have been held by now, are ready to be sealed."""
         of_task = "task_id = ? AND session_id = ? AND task IS NULL"
-        if self._is_excluded(task.project):
+        if is_excluded(task.project, self._excluded):
             self._connection.execute(f"DELETE FROM held_episodes WHERE {of_task}", (task.id, task.session_id))
         else:
             self._connection.execute(
@@ -210,23 +206,6 @@ class TrajectoryLog:
                 f"cannot write trajectories to {self.folder}: {error.strerror}. They are safe in the "
                 "database; make the folder writable, or change `trajectories.folder`."
             ) from None
-
-    def _is_excluded(self, project: str) -> bool:
-        if not self._excluded:
-            return False
-        folders = [str(folder) for path in _spellings(project) for folder in (path, *PurePath(path).parents)]
-        return any(
-            folder == pattern or fnmatchcase(folder, pattern)
-            for folder in folders
-            for pattern in self._excluded
-        )
-
-
-def _spellings(path: str) -> set[str]:
-    """As written and with links followed. A relative one may lie anywhere."""
-    if not os.path.isabs(path) or "\0" in path:
-        return {"*/" + os.path.normpath(path)}
-    return {os.path.normpath(path), os.path.realpath(path)}
 
 
 def _counted(tokens: TokenCounter, episode: Episode) -> int | None:

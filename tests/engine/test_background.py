@@ -5,6 +5,7 @@ import pytest
 from metaygn_daemon.engine.background import Background
 from metaygn_daemon.engine.engine import Answer
 from metaygn_daemon.engine.live import Hooks
+from metaygn_daemon.engine.memories import Memories
 from metaygn_daemon.engine.snapshots import Snapshots
 from metaygn_daemon.model.events import Event, EventKind
 from metaygn_daemon.store.home import Home
@@ -20,7 +21,10 @@ def test_background_work_that_was_just_woken_still_ends_when_the_daemon_stops(tu
     Agent(loop).prompt()
 
     async def scenario():
-        hooks = Hooks(loop.engine, None, Snapshots(Home.locate(), loop.engine.world.settings.snapshots))
+        snapshots = Snapshots(Home.locate(), loop.engine.world.settings.snapshots)
+        hooks = Hooks(
+            loop.engine, None, snapshots, Memories(loop.engine, loop.connection, Home.locate(), None)
+        )
         background = Background(loop.engine, hooks, loop.connection)
         task = asyncio.create_task(background.run())
         await asyncio.sleep(0.05)  # until it waits for work

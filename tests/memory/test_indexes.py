@@ -6,6 +6,7 @@ import sys
 import lancedb
 import numpy as np
 import pytest
+from tantivy import Index
 
 from metaygn_daemon.memory.operations import Records
 from metaygn_daemon.memory.search import vectors
@@ -194,16 +195,19 @@ def test_an_off_topic_query_finds_nothing_in_a_language_that_the_model_does_not_
 
 def test_deleted_and_replaced_words_leave_the_index_files(memory, home):
     def on_disk():
+        """Tantivy counts the documents that are only marked as deleted too."""
         eventually(lambda: not memory.operations.busy)
-        return b"".join(path.read_bytes() for path in (home.data / "index").rglob("*") if path.is_file())
+        searchers = [Index.open(str(meta.parent)).searcher() for meta in home.data.rglob("meta.json")]
+        return [word for word in words if any(each.doc_freq("text", word) for each in searchers)]
 
-    records = [Record(title=word, content=word) for word in ("kumquat", "zucchini", "bergamot")]
+    words = ("kumquat", "zucchini", "bergamot")
+    records = [Record(title=word, content=word) for word in words]
     kumquat, zucchini, bergamot = (
         saved.id for saved in memory.operations.add_batch(Records(records))["entries"]
     )
-    assert b"kumquat" in on_disk()
+    assert on_disk() == [*words]
     memory.delete(kumquat)
-    assert (b"kumquat" in on_disk(), b"zucchini" in on_disk()) == (False, True)
+    assert on_disk() == ["zucchini", "bergamot"]
     memory.edit(zucchini, title="Squash", content="Squash")
-    assert b"zucchini" not in on_disk()
+    assert on_disk() == ["bergamot"]
     assert (memory.search("squash"), memory.search("bergamot")) == ([zucchini], [bergamot])

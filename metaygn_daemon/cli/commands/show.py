@@ -79,6 +79,8 @@ def _show_heading(session: Json) -> None:
     for name, value in facts.items():
         if value:
             show(f"{name:8}  {one_line(value, 200)}")
+    for words in session["instructions"]:
+        show(f"You said  {one_line(words, 200)}")
     show()
 
 

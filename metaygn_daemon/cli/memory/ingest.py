@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
+from click.core import ParameterSource
 
 from metaygn_daemon.cli.memory.asking import TYPES, ask, project_option, report, tell_progress
 from metaygn_daemon.cli.memory.batches import Batch
@@ -73,9 +74,8 @@ def _known_encoding(_context: click.Context, _option: click.Parameter, name: str
 
 
 @click.command()
-@click.argument(
-    "paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path), metavar="PATH..."
-)
+@click.argument("paths", nargs=-1, type=click.Path(exists=True, path_type=Path), metavar="[PATH]...")
+@click.option("--history", is_flag=True, help="Make an entry of each task in your agents' past sessions.")
 @click.option("--type", type=TYPES, default="reference", show_default=True)
 @click.option("--tag", "tags", multiple=True, help="Repeatable.")
 @click.option("--ticket", default="")
@@ -86,11 +86,19 @@ def _known_encoding(_context: click.Context, _option: click.Parameter, name: str
 )
 @project_option
 @json_option
-def ingest(paths: tuple[Path, ...], encoding: str | None, force: bool, as_json: bool, **common: Any) -> None:
+def ingest(
+    paths: tuple[Path, ...], history: bool, encoding: str | None, force: bool, as_json: bool, **common: Any
+) -> None:
     """Remember Markdown, text and transcripts.
 
     Each file becomes one entry. Run it again to resume or to pick up changes: unchanged files are skipped.
+    With --history and no PATH, it finds the sessions that your coding agents have left on this machine.
     """
+    if history:
+        _ingest_history(paths, force=force, as_json=as_json)
+        return
+    if not paths:
+        raise click.UsageError("Give a PATH, or --history.")
     if not (files := find_files(paths)):
         raise BadInputError(
             "found no Markdown, text or transcript there. Name a file to ingest another kind."
@@ -111,3 +119,22 @@ def ingest(paths: tuple[Path, ...], encoding: str | None, force: bool, as_json: 
     if outcomes["added"] or outcomes["updated"]:
         tell_progress()
     sys.exit(undecodable > 0 or outcomes["skipped"] == len(files))
+
+
+def _ingest_history(paths: tuple[Path, ...], *, force: bool, as_json: bool) -> None:
+    from metaygn_daemon.cli.memory.history import describe, ingest_history
+    from metaygn_daemon.clients.history import find_transcripts, usual_places
+
+    given = click.get_current_context().get_parameter_source
+    for name in ("type", "tags", "ticket", "domain", "project", "encoding"):
+        if given(name) is ParameterSource.COMMANDLINE:
+            raise click.UsageError(
+                f"--{name.rstrip('s')} is for files. Each session says what its entries are."
+            )
+    transcripts = find_transcripts(paths or usual_places())
+    if not transcripts:
+        raise BadInputError("found no coding agent's sessions. Name the folder that holds them.")
+    outcomes = ingest_history(transcripts, force=force)
+    report(dict(outcomes), describe(outcomes, len(transcripts)), as_json=as_json)
+    if outcomes["added"]:
+        tell_progress()

@@ -1,6 +1,6 @@
 """Stage 7: enter what the call changed, and what others changed meanwhile."""
 
-from metaygn_daemon.loop import changes, intent, publishing
+from metaygn_daemon.loop import changes, intent, publishing, remembering
 from metaygn_daemon.loop.context import EventContext, Intent
 from metaygn_daemon.model.episodes import Observation
 from metaygn_daemon.model.events import ToolResult
@@ -11,6 +11,11 @@ from metaygn_daemon.session.episode_states import Signal
 
 def run(context: EventContext) -> None:
     changes.enter_earlier(context)
+    _enter_result(context)
+    remembering.note_edits(context)
+
+
+def _enter_result(context: EventContext) -> None:
     result, seen, task = context.result, context.seen, context.task
     if not (result and seen and task) or result.unconfirmed:
         return

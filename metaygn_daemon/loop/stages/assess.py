@@ -14,10 +14,10 @@ from metaygn_daemon.loop.context import EventContext
 from metaygn_daemon.model.effects import AllowanceUsed, StoppedCall
 from metaygn_daemon.model.episodes import HIGH_RISK_TASKS
 from metaygn_daemon.model.events import EventKind, ToolCall, ToolKind
-from metaygn_daemon.model.text import one_line
+from metaygn_daemon.model.text import one_line, quote
 from metaygn_daemon.model.verdicts import GuardVerdict, InterventionKind, Permission, labelled
 from metaygn_daemon.privacy.redact import redact
-from metaygn_daemon.session import saved_copies, stopped_calls, tasks
+from metaygn_daemon.session import instructions, saved_copies, stopped_calls, tasks
 
 _GUARD_FAILED = GuardVerdict(
     Permission.ASK,
@@ -62,8 +62,21 @@ def _judge(context: EventContext, call: ToolCall) -> None:
     if objections:
         verdict = objections[0]
         _stop_unless_allowed(context, call, structs.replace(verdict, reason=redact(verdict.reason)))
+    elif verdict_on_instructions := _keep_to_instructions(context, call):
+        _stop_unless_allowed(context, call, verdict_on_instructions)
     if saved and not context.guard:
         _announce(context, call, saved)
+
+
+def _keep_to_instructions(context: EventContext, call: ToolCall) -> GuardVerdict | None:
+    settings, ledger = context.world.settings, context.session.ledger
+    if not (ledger.instructions and settings.guard.enabled and settings.memory.instructions):
+        return None
+    broken = instructions.broken_by(ledger, call, context.script, context.place.project)
+    if broken is None:
+        return None
+    reason = f"The user said {quote(broken.words, 200)}, and this call goes against that. Ask them first."
+    return GuardVerdict(Permission.ASK, "instruction.broken", reason)
 
 
 def _announce(context: EventContext, call: ToolCall, saved: Sequence[str]) -> None:

@@ -1,6 +1,6 @@
 """Stage 1: the task's type from a prompt, and what a tool call is for."""
 
-from metaygn_daemon.loop import collecting
+from metaygn_daemon.loop import collecting, remembering
 from metaygn_daemon.loop.context import EventContext, Intent
 from metaygn_daemon.loop.intent import intent_of, purpose_of
 from metaygn_daemon.loop.records import observe
@@ -21,6 +21,7 @@ def run(context: EventContext) -> None:
 
 def _classify_prompt(context: EventContext) -> None:
     session, event, task = context.session, context.event, context.task
+    remembering.note_prompt(context)
     lifecycle.note_prompt(session)
     streaks.clear(session)
     checks.set_stashed(session.ledger, stashed=False)

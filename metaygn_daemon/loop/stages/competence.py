@@ -1,10 +1,12 @@
-"""Stage 3: how often this kind of task has ended verified in this project. It sets the opening confidence."""
+"""Stage 3: what is known of this project: earlier work, and how often such a task has ended verified."""
 
+from metaygn_daemon.loop import remembering
 from metaygn_daemon.loop.context import EventContext
 from metaygn_daemon.session import confidence, tasks
 
 
 def run(context: EventContext) -> None:
+    remembering.recall(context)
     task = context.task
     if task is None or task.competence is not None:
         return

@@ -37,6 +37,7 @@ def run(context: EventContext) -> None:
         context.decision, context.why = Decision.ABSTAIN, "the output does not show whether the check passed"
     elif context.failed:
         context.why = _why_silent(context, context.failed)
+    context.said += context.asides
     if context.session.ledger.news and _can_tell_agent(context):
         context.said += (
             labelled(InterventionKind.CONTEXT, " ".join(deeds.take_news(context.session.ledger))),

@@ -1,5 +1,6 @@
 """Stage 12: turn what has closed into records, lessons and outcomes."""
 
+from metaygn_daemon.loop import remembering
 from metaygn_daemon.loop.context import EventContext
 from metaygn_daemon.loop.lessons import lessons_of
 from metaygn_daemon.loop.summary import line_for_person
@@ -26,9 +27,11 @@ def run(context: EventContext) -> None:
         _settle_trials(context)
         _begin_trial(context, task)
         _record_episodes(context)
+        remembering.note_fixes_and_commits(context)
     if turn_ends:
         _end_turn(context)
     elif event.kind is EventKind.SESSION_END:
+        remembering.end_turn(context, None)
         context.effects += tasks.end(session, event.time)
 
 
@@ -76,6 +79,7 @@ def _end_turn(context: EventContext) -> None:
     verdict = verdict_of(session, context.facts.test_files)
     if session.phase is not Phase.ENDED:
         lifecycle.set_phase(session, _PHASES.get(verdict.trust, Phase.UNVERIFIED))
+    remembering.end_turn(context, event.text)
     if task is None:
         return
     if not context.said and (line := line_for_person(session, verdict)):

@@ -10,7 +10,7 @@ import orjson
 
 from metaygn_daemon.store.database import open_database, transaction
 
-_MIGRATIONS = Path(__file__).parent.with_name("migrations")
+MIGRATIONS = Path(__file__).parent.with_name("migrations")
 
 # Takes `listed(...)` as its one parameter, so that a list may be of any length.
 AMONG = "IN (SELECT value FROM json_each(?))"
@@ -31,7 +31,7 @@ class Connections:
         """This thread's own."""
         if not hasattr(self._local, "connection"):
             with self._writing:
-                self._local.connection = open_database(self._path, _MIGRATIONS)
+                self._local.connection = open_database(self._path, MIGRATIONS)
         connection: sqlite3.Connection = self._local.connection
         return connection
 

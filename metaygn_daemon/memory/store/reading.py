@@ -141,6 +141,10 @@ def sources(db: Connection, project: int | None) -> dict[str, str]:
     return dict(db.execute(query, (project,)).fetchall())
 
 
+def transcripts_read(db: Connection) -> list[str]:
+    return [digest for (digest,) in db.execute("SELECT digest FROM read_transcripts")]
+
+
 def _summary(row: Row) -> Summary:
     links = orjson.loads(row["links"])
     use = row["reads"] / _READS_TO_CONSOLIDATE + len(links) / _LINKS_TO_CONSOLIDATE

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from metaygn_daemon.memory.shapes import TASK_SOURCE, Changes, Outcome, Record, Saved, parse_time
-from metaygn_daemon.memory.store import backlog, projects, reading, sessions
+from metaygn_daemon.memory.shapes import Changes, Outcome, Record, Saved, parse_time
+from metaygn_daemon.memory.store import backlog, cues, projects, reading, sessions
 from metaygn_daemon.memory.store.connections import AMONG, listed
 from metaygn_daemon.memory.text.chunks import Chunk, chunks_of
 from metaygn_daemon.memory.text.entities import entities_of, short_name
 from metaygn_daemon.model.errors import BadInputError
+from metaygn_daemon.model.recall import TASK_SOURCE
 from metaygn_daemon.model.text import one_line, without_escapes
 from metaygn_daemon.privacy.redact import redact
 
@@ -121,6 +122,10 @@ def edit(db: Connection, entry: int, changes: Changes, now: float) -> None:
     link(db, entry, record.links)
 
 
+def note_transcripts_read(db: Connection, digests: Iterable[str]) -> None:
+    db.executemany("INSERT OR IGNORE INTO read_transcripts VALUES (?)", [(digest,) for digest in digests])
+
+
 def link(db: Connection, entry: int, others: Iterable[int]) -> None:
     for other in set(others) - {entry}:
         if not db.execute("SELECT 1 FROM entries WHERE id = ?", (other,)).fetchone():
@@ -175,6 +180,7 @@ def _set_text(db: Connection, entry: int, prepared: Prepared, touched_at: float)
     )
     db.execute("REPLACE INTO texts VALUES (?, ?, ?)", (entry, record.content, record.context))
     backlog.queue(db, entry, "words")
+    cues.refresh(db, entry)
     if unchanged:
         return
     db.execute("DELETE FROM chunks WHERE entry = ?", (entry,))

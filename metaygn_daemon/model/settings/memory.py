@@ -9,6 +9,9 @@ Days = Annotated[int, Meta(ge=1, le=36500)]
 
 class MemorySettings(Section, frozen=True):
     lessons: bool = True
+    tasks: bool = True
+    recall: bool = True
+    instructions: bool = True
     model: str = "minilm"
     model_folder: str = ""
     dimensions: Annotated[int, Meta(ge=0)] = 0

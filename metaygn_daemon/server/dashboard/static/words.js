@@ -14,6 +14,7 @@ export const NOTES = {
   fatigue: "Fatigue",
   budget: "Budget",
   context: "Context restored",
+  recall: "Past work recalled",
   saved: "Copy saved",
   review: "Worth a review",
 };
