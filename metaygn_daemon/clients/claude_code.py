@@ -1,6 +1,7 @@
 """Claude Code's hook payloads and replies."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from metaygn_daemon.clients import fields
@@ -12,6 +13,7 @@ from metaygn_daemon.model.verdicts import Permission, Verdict
 
 NAME = "claude-code"
 SHELL_TOOL = "Bash"
+MOST_GROWTH = 1 << 20  # characters, of a file in which an edit replaces every occurrence
 
 _KINDS = {
     "SessionStart": EventKind.SESSION_START,
@@ -160,7 +162,7 @@ def _call(payload: dict[str, Any], cwd: str, response: dict[str, Any] | None = N
 
 
 def _edits(tool: str, path: str, arguments: dict[str, Any], response: dict[str, Any]) -> tuple[FileEdit, ...]:
-    patch = "\n".join(map(_hunk, fields.tables(response, "structuredPatch"))) or None
+    patch = _patch(arguments, response)
     if tool == "Write":
         old = fields.text(response, "originalFile") or None
         return (FileEdit(path, EditKind.WRITE, old, fields.text(arguments, "content"), patch),)
@@ -175,12 +177,38 @@ def _edits(tool: str, path: str, arguments: dict[str, Any], response: dict[str, 
     return (FileEdit(path, EditKind.MODIFY, old, new, patch),)
 
 
-def _hunk(hunk: dict[str, Any]) -> str:
-    numbers = (fields.count(hunk, key) for key in ("oldStart", "oldLines", "newStart", "newLines"))
+def _patch(arguments: dict[str, Any], response: dict[str, Any]) -> str | None:
+    hunks = fields.tables(response, "structuredPatch")
+    if not hunks:
+        return None
+    before = fields.text(response, "originalFile")
+    after = fields.text(arguments, "content") or _edited(before, arguments)
+    sides = (before.split("\n"), after.split("\n")) if "\t" in before or "\t" in after else ([], [])
+    return "\n".join(line for hunk in hunks for line in _hunk(hunk, *sides))
+
+
+def _edited(text: str, arguments: dict[str, Any]) -> str:
+    old = fields.text(arguments, "old_string")
+    new = fields.text(arguments, "new_string")
+    grows_by = text.count(old) * len(new)
+    return text.replace(old, new) if old and grows_by <= MOST_GROWTH else ""
+
+
+def _hunk(hunk: dict[str, Any], before: list[str], after: list[str]) -> Iterator[str]:
+    """The client writes leading tabs as spaces, so a line is taken from the file where that is known."""
+    numbers = [fields.count(hunk, key) for key in ("oldStart", "oldLines", "newStart", "newLines")]
+    yield "@@ -{},{} +{},{} @@".format(*numbers)
+    old_number, new_number = numbers[0], numbers[2]
     lines = hunk.get("lines")
-    return "\n".join(
-        ["@@ -{},{} +{},{} @@".format(*numbers), *(map(str, lines) if type(lines) is list else ())]
-    )
+    for line in map(str, lines if type(lines) is list else ()):
+        sign = line[:1]
+        file, number = (after, new_number) if sign == "+" else (before, old_number)
+        written = file[number - 1] if 0 < number <= len(file) else None
+        if written is not None and written.lstrip() == line[1:].lstrip():
+            line = sign + written
+        yield line
+        old_number += sign in (" ", "-")
+        new_number += sign in (" ", "+")
 
 
 def _success(payload: dict[str, Any], cwd: str) -> ToolResult:

@@ -106,7 +106,7 @@ class Background:
                 await self._read_usage(self._due.popitem()[1])
             self._save_usage()
             self._engine.evolve()
-            if not self._engine.seal():
+            if not await self._engine.seal_between_hooks():
                 self._hooks.memories.file_soon()
                 return True
             await asyncio.sleep(0)

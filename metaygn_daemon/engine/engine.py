@@ -9,6 +9,7 @@ import structlog
 
 from metaygn_daemon.clients import Client
 from metaygn_daemon.coach import evolver
+from metaygn_daemon.engine import sealing
 from metaygn_daemon.engine.faults import Faults
 from metaygn_daemon.engine.neighbours import ReportedEdits
 from metaygn_daemon.engine.recorder import Recorder, Write
@@ -116,7 +117,10 @@ class Engine:
 
     def seal(self) -> int:
         """Sign a batch of the episodes whose tasks have ended."""
-        return self.trajectories.seal(tokens=self._tokens) if self.trajectories else 0
+        return sealing.seal(self.trajectories, self._tokens) if self.trajectories else 0
+
+    async def seal_between_hooks(self) -> int:
+        return await sealing.seal_between_hooks(self.trajectories, self._tokens) if self.trajectories else 0
 
     def evolve(self) -> None:
         """Score policies on the tasks that have ended. Call it once their tokens are counted."""

@@ -94,11 +94,14 @@ def _files_read(call: ToolCall, script: Script) -> Sequence[str]:
 def _diff(edits: Sequence[FileEdit], project: str) -> Iterator[str]:
     for edit in edits:
         hunks = WITHHELD if is_credential_file(edit.path) else edit.patch or _hunks(edit)
-        name = relative(edit.path, project).lstrip("/")
+        name = relative(edit.path, project)
+        old, new = f"a/{name}", f"b/{name}"
+        if name.startswith("/"):  # outside the project
+            old = new = name
         if edit.kind is EditKind.DELETE:
-            yield f"--- a/{name}\n+++ /dev/null\n"
+            yield f"--- {old}\n+++ /dev/null\n"
         elif hunks:
-            yield f"--- a/{name}\n+++ b/{name}\n{hunks.rstrip(chr(10))}\n"
+            yield f"--- {old}\n+++ {new}\n{hunks.rstrip(chr(10))}\n"
 
 
 def _hunks(edit: FileEdit) -> str:

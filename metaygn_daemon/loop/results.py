@@ -87,6 +87,7 @@ def _follow_episodes(context: EventContext, task: Task, seen: Observation) -> No
             continue
         before = _open_signatures(task)
         followed = episodes.follow(context.session, task, context.event, seen, check)
+        episodes.note_code(followed, context.facts.workspace)
         findings.note_gone(context.session.ledger, before - _open_signatures(task))
         context.followed.append(followed)
         context.closed += _audited(context, task, followed.closed)

@@ -30,7 +30,7 @@ from metaygn_daemon.model.episodes import Action, Episode, Observation
 from metaygn_daemon.model.events import Event, EventKind, ToolResult
 from metaygn_daemon.model.session import Phase, Session
 from metaygn_daemon.model.verdicts import Decision, Permission, Topology, Verdict
-from metaygn_daemon.session import lifecycle, tasks
+from metaygn_daemon.session import episode_records, lifecycle, tasks
 
 Stage = tuple[str, Callable[[EventContext], None]]
 
@@ -91,6 +91,7 @@ def step(session: Session, event: Event, world: World, facts: Facts) -> Step:
         effects += context.effects
     verdict = max(reversed(verdicts), key=_urgency)
     verdict.faults = tuple(stage for stage, _ in errors)
+    _withdraw_unsaid(contexts, verdict)
     lifecycle.note_if_stuck(session)
     seen = [context.seen for context in contexts if context.seen]
     reported = [edit.path for context in contexts for edit in context.edits if edit.change is None]
@@ -146,6 +147,13 @@ def _only_asks(context: EventContext, verdict: Verdict) -> bool:
 
 def _urgency(verdict: Verdict) -> tuple[bool, bool]:
     return bool(verdict.interventions), bool(verdict.check)
+
+
+def _withdraw_unsaid(contexts: Sequence[EventContext], verdict: Verdict) -> None:
+    """An event with several results gets one reply, and a record keeps only what the agent heard."""
+    for context in contexts:
+        if context.failed and context.critique and context.said != verdict.interventions:
+            episode_records.withdraw_critique(context.failed.episode.record, context.critique)
 
 
 def _consultation(contexts: Sequence[EventContext], verdict: Verdict) -> Consultation | None:

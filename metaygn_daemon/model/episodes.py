@@ -5,6 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from metaygn_daemon.model.checks import Failure
+from metaygn_daemon.model.proof import Proof
 from metaygn_daemon.model.verdicts import InterventionKind, Vector
 
 
@@ -86,6 +87,23 @@ class Ending(StrEnum):
     ABANDONED = "abandoned"
 
 
+class CodeState(Struct, frozen=True):
+    """The code that a check ran on."""
+
+    snapshot: str
+    commit: str  # that was checked out; empty where there is none
+
+
+class AuditedChange(Struct, frozen=True):
+    """A finding of the audit, as it stood when an episode closed."""
+
+    kind: str  # a FindingKind
+    level: str  # "tampering" or "disclosure"
+    path: str
+    line: int
+    text: str
+
+
 class Episode(Struct, kw_only=True, omit_defaults=True):
     id: str
     session_id: str
@@ -99,6 +117,26 @@ class Episode(Struct, kw_only=True, omit_defaults=True):
     opened_at: float | None = None
     closed_at: float | None = None
     tokens: int | None = None  # spent between those two times, where the client's records say
+    folder: str | None = None  # where the check first ran, relative to the project
+    first_run_on: CodeState | None = None  # None without a snapshot of the whole project
+    last_run_on: CodeState | None = None
+    findings: tuple[AuditedChange, ...] | None = None  # None while open
+
+
+class Patches(Struct, frozen=True):
+    """From a commit to the code on which an episode's check first failed, and on to where it last ran."""
+
+    base_commit: str
+    start: str
+    fix: str
+    problems: list[str]  # why they do not replay, as sentences
+
+
+class Attachments(Struct, frozen=True):
+    """What is looked up for an episode just before it is signed."""
+
+    patches: Patches | None = None
+    proof: Proof | None = None  # of the code on which its check last ran
 
 
 class TaskOutcome(Struct, frozen=True, kw_only=True):

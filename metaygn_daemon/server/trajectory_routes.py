@@ -48,6 +48,8 @@ class _Page(_Which):
 class _Download(_Which):
     format: Format = "rl2f"
     demo: bool = False
+    max_chars: Annotated[int, Meta(ge=1)] | None = None
+    tool_calls: bool = False
 
 
 class _Check(Struct):
@@ -92,7 +94,15 @@ async def export_trajectories(request: web.Request) -> web.StreamResponse:
     def chunks() -> Iterator[bytes]:
         with open_trajectories(request.app[HOME], request.app[SETTINGS].trajectories) as log:
             chunk = b""
-            for line in Export(log, query.format, query.filter, demo=query.demo):
+            export = Export(
+                log,
+                query.format,
+                query.filter,
+                demo=query.demo,
+                max_chars=query.max_chars,
+                tool_calls=query.tool_calls,
+            )
+            for line in export:
                 chunk += line
                 if len(chunk) >= _CHUNK_BYTES:
                     yield chunk

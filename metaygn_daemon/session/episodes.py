@@ -21,9 +21,11 @@ from metaygn_daemon.model.episodes import Action, Ending, Observation, Round, Ve
 from metaygn_daemon.model.events import Event
 from metaygn_daemon.model.findings import FindingKind
 from metaygn_daemon.model.session import FIXES, Change, Ledger, OpenEpisode, OpenFailure, Session, Task
+from metaygn_daemon.model.workspace import WorkspaceFacts
 from metaygn_daemon.session import episode_records, relevance
 from metaygn_daemon.session.episode_states import Signal, signal
 from metaygn_daemon.session.net_change import changed_code
+from metaygn_daemon.shell.paths import relative
 
 MOST_OPEN = 8
 MOST_FAILURES = 60
@@ -37,6 +39,7 @@ class FailedCheck(Struct, kw_only=True):
 
     episode: OpenEpisode
     check: Check
+    is_first: bool = False  # it opened the episode
     news: int | None  # which of the check's failures is worth a message, if one is
     expected: bool = False  # only tests were written, so this one may be meant to fail
     attempted: bool = False  # something was tried since the last one
@@ -77,6 +80,15 @@ def follow(session: Session, task: Task, event: Event, seen: Observation, check:
     if len(task.episodes) > MOST_OPEN:
         closed.append(_close(task, task.episodes[0], Ending.ABANDONED))
     return Followed(check=check, failed=failed, closed=closed, own_failures=has_own_failures(task))
+
+
+def note_code(followed: Followed, workspace: WorkspaceFacts | None) -> None:
+    """Keep the snapshot that the check ran on, so that its episodes can be replayed."""
+    for closed in followed.closed:
+        if closed.ending is not Ending.ABANDONED:
+            episode_records.note_run(closed.episode.record, workspace, is_first=False)
+    if followed.failed:
+        episode_records.note_run(followed.failed.episode.record, workspace, is_first=followed.failed.is_first)
 
 
 def has_own_failures(task: Task) -> bool:
@@ -259,14 +271,21 @@ def _open(session: Session, task: Task, event: Event, seen: Observation, check: 
     if task.request and not recurrence.goes_on(task.request):
         goal = task.request
     record = episode_records.begin(session, task, event, seen, check.scope)
+    record.folder = _folder_of(check, session.project)
     episode = OpenEpisode(record=record, last_check=check, goal=goal[:GOAL_CHARACTERS])
     task.episodes.append(episode)
     _start_round(session.ledger, task, episode, seen, check)
     written_to_fail = task.changes - {Change.PROBE} == {Change.TESTS}
-    failed = FailedCheck(episode=episode, check=check, news=0, expected=written_to_fail)
+    failed = FailedCheck(episode=episode, check=check, is_first=True, news=0, expected=written_to_fail)
     if written_to_fail and not check.hidden:
         failed.news = None
     return failed
+
+
+def _folder_of(check: Check, project: str) -> str | None:
+    if check.scope.folder == project:
+        return "."
+    return relative(check.scope.folder, project) or None
 
 
 def _continue(

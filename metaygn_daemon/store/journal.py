@@ -196,6 +196,14 @@ class Journal:
             for row in reversed(rows)
         ]
 
+    def prompts(self, session_id: str) -> list[str]:
+        rows = self._connection.execute(
+            "SELECT json_extract(entry, '$.text') FROM events "
+            "WHERE session = (SELECT number FROM sessions WHERE id = ?) AND kind = ? ORDER BY id",
+            (session_id, EventKind.PROMPT),
+        )
+        return [row[0] for row in rows if row[0]]
+
     def _select(self, condition: str, *values: object) -> list[tuple[int, Session]]:
         query = f"SELECT number, state, ledger FROM sessions JOIN ledgers ON session = number {condition}"
         rows = self._connection.execute(query, values)

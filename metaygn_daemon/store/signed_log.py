@@ -44,6 +44,10 @@ class SignedLog:
             *self._sql("SELECT id, size, key FROM trajectory_logs WHERE demo = ?", (self._demo,)).fetchone()
         )
 
+    def has_records(self) -> bool:
+        query = "SELECT 1 FROM trajectories WHERE demo = ? AND kind = 'trajectory' LIMIT 1"
+        return bool(self._sql(query, (self._demo,)).fetchone())
+
     def tree(self) -> merkle.Tree:
         return merkle.Tree(self._node)
 

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -11,14 +11,16 @@ from typing import NamedTuple
 import msgspec
 import structlog
 
-from metaygn_daemon.model.episodes import Episode, TaskOutcome
+from metaygn_daemon.model.episodes import Attachments, Episode, TaskOutcome
 from metaygn_daemon.model.errors import MetaygnError, NotFoundError
 from metaygn_daemon.model.settings import TrajectorySettings
 from metaygn_daemon.model.text import one_line
+from metaygn_daemon.privacy.redact import redact
 from metaygn_daemon.store import keys
 from metaygn_daemon.store.database import empty_log, lock_patience, open_database, transaction
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.projects import is_excluded
+from metaygn_daemon.store.proven_fixes import ProvenFixes
 from metaygn_daemon.store.signed_log import SEGMENT_LINES, Head, SignedLog
 from metaygn_daemon.store.trajectory_files import TrajectoryFiles
 from metaygn_daemon.trajectories import records
@@ -26,6 +28,7 @@ from metaygn_daemon.trajectories.entries import Json
 from metaygn_daemon.trajectories.signing import Signer, fingerprint
 
 TokenCounter = Callable[[Episode], int | None]
+BATCH = 4
 
 logger = structlog.get_logger()
 
@@ -35,20 +38,38 @@ class Erased(NamedTuple):
     scrubbed: bool  # False while a reader keeps the old pages in the write-ahead log
 
 
+class Released(NamedTuple):
+    """An episode whose task has ended, as it is stored."""
+
+    number: int
+    episode: bytes
+    task: bytes
+
+    def decode(self) -> tuple[Episode, TaskOutcome]:
+        return msgspec.json.decode(self.episode, type=Episode), msgspec.json.decode(
+            self.task, type=TaskOutcome
+        )
+
+
 class TrajectoryLog:
     """Any number of processes may use one home at once. Only `hold` and `release` join a transaction."""
 
     def __init__(self, connection: sqlite3.Connection, home: Home, settings: TrajectorySettings) -> None:
-        self._connection, self._home = connection, home
+        self._connection, self.home = connection, home
         self.folder = home.data / os.path.expanduser(settings.folder or "trajectories")
         self.hide_home = records.home_hider([str(Path.home()), str(Path.home().resolve())])
         self._excluded = settings.exclude_projects
+        self.fixes = ProvenFixes(connection)
         self._work = self.log(demo=False)
         self._written = 0  # the files were right up to here when this process last looked
         self._files_behind = False
 
     def log(self, *, demo: bool) -> SignedLog:
         return SignedLog(self._connection, demo=demo)
+
+    def clean(self, text: str) -> str:
+        """As text may stand in a record."""
+        return redact(self.hide_home(text))
 
     def hold(self, episode: Episode) -> None:
         self._connection.execute(
@@ -77,21 +98,29 @@ class TrajectoryLog:
                 (msgspec.json.encode(task), task.id, task.session_id),
             )
 
-    def seal(self, limit: int = 4, tokens: TokenCounter | None = None) -> int:
-        """Sign up to `limit` released episodes. Returns how many left the queue; 0 means that it is empty."""
+    def released(self, limit: int = BATCH) -> list[Released]:
         query = (
             "SELECT number, episode, task FROM held_episodes WHERE task IS NOT NULL ORDER BY number LIMIT ?"
         )
-        if not (rows := self._connection.execute(query, (limit,)).fetchall()):
+        return [Released(*row) for row in self._connection.execute(query, (limit,))]
+
+    def sign(self, batch: Mapping[Released, Attachments], tokens: TokenCounter | None = None) -> int:
+        """Returns how many episodes left the queue."""
+        if not batch:
             if self._files_behind:
                 self._write_files()
             return 0
-        bodies = [self._body(row, tokens) for row in rows]  # before taking the write lock
+        # The bodies are made before the write lock is taken.
+        bodies = {released: self._body(released, attached, tokens) for released, attached in batch.items()}
         with self._signing() as signer:
-            for row, body in zip(rows, bodies, strict=True):
-                self._seal(row, body, signer)
+            for released, body in bodies.items():
+                self._seal(released, body, signer)
         self._write_files()
-        return len(rows)
+        return len(batch)
+
+    def seal(self, limit: int = BATCH, tokens: TokenCounter | None = None) -> int:
+        """Sign released episodes as they are. `engine.sealing` gives them their patches too."""
+        return self.sign(dict.fromkeys(self.released(limit), Attachments()), tokens)
 
     def repair(self) -> None:
         if self.folder.is_dir():
@@ -107,7 +136,7 @@ class TrajectoryLog:
 
     def rotate_key(self) -> None:
         with self._signing():  # the write lock keeps others from signing with a key that is retiring
-            keys.rotate_key(self._home)
+            keys.rotate_key(self.home)
         self._write_files()
 
     def erase_records(self, ids: Sequence[str]) -> Erased:
@@ -121,7 +150,8 @@ class TrajectoryLog:
     def erase_session(self, session_id: str) -> Erased:
         """Its episodes that are not signed yet go too."""
         self._connection.execute("DELETE FROM held_episodes WHERE session_id = ?", (session_id,))
-        return self._erase("session_id = ?", session_id)
+        fixes = self.fixes.erase_session(session_id)
+        return self._erase("session_id = ?", session_id, fixes)
 
     def erase_project(self, project: str) -> Erased:
         """Call it before deleting the project's sessions: they say whose the unsigned episodes are."""
@@ -130,13 +160,14 @@ class TrajectoryLog:
             OR session_id IN (SELECT id FROM sessions WHERE project = ?1)""",
             (project,),
         )
-        return self._erase("project = ?", self.hide_home(project))
+        fixes = self.fixes.erase_project(self.hide_home(project))
+        return self._erase("project = ?", self.hide_home(project), fixes)
 
     @contextmanager
     def _signing(self) -> Iterator[Signer]:
         """The write lock, and the current key, which both logs have been told of."""
         with transaction(self._connection):
-            keyring = keys.load_keyring(self._home)
+            keyring = keys.load_keyring(self.home)
             self.log(demo=True).adopt(keyring)
             if lost := self._work.adopt(keyring):
                 logger.warning(
@@ -146,24 +177,21 @@ class TrajectoryLog:
                 )
             yield keyring.signer
 
-    def _body(self, row: sqlite3.Row, tokens: TokenCounter | None) -> Json | None:
+    def _body(self, released: Released, attached: Attachments, tokens: TokenCounter | None) -> Json | None:
         """One bad episode must not hold up the ones behind it."""
         try:
-            episode = msgspec.json.decode(row["episode"], type=Episode)
-            task = msgspec.json.decode(row["task"], type=TaskOutcome)
+            episode, task = released.decode()
             if tokens and episode.tokens is None:
                 episode.tokens = _counted(tokens, episode)
-            return records.trajectory(episode, task, time.time(), self.hide_home)
+            return records.trajectory(episode, task, attached, time.time(), self.clean)
         except Exception:
-            logger.exception("an episode cannot be signed and stays in held_episodes", number=row["number"])
+            logger.exception("an episode cannot be signed and stays in held_episodes", number=released.number)
             return None
 
-    def _seal(self, row: sqlite3.Row, body: Json | None, signer: Signer) -> None:
+    def _seal(self, released: Released, body: Json | None, signer: Signer) -> None:
         """Another process may have sealed, replaced or erased the episode since it was read."""
         change = "DELETE FROM held_episodes" if body else "UPDATE held_episodes SET task = NULL"
-        taken = self._connection.execute(
-            f"{change} WHERE number = ? AND episode = ? AND task = ?", tuple(row)
-        )
+        taken = self._connection.execute(f"{change} WHERE number = ? AND episode = ? AND task = ?", released)
         if body and taken.rowcount and not self._is_signed(body["id"]):
             self.log(demo=body["demo"]).append(body, signer)
 
@@ -172,7 +200,7 @@ class TrajectoryLog:
             self._connection.execute("SELECT 1 FROM trajectories WHERE id = ?", (record_id,)).fetchone()
         )
 
-    def _erase(self, condition: str, value: str) -> Erased:
+    def _erase(self, condition: str, value: str, fixes: int = 0) -> Erased:
         query = f"SELECT demo, position FROM trajectories WHERE kind = 'trajectory' AND {condition}"
         found = self._connection.execute(query, (value,)).fetchall()
         for start in range(0, len(found), 100):  # in short transactions, for hooks wait behind each
@@ -183,9 +211,9 @@ class TrajectoryLog:
         for (folder,) in self._connection.execute("SELECT path FROM trajectory_folders").fetchall():
             if os.path.isdir(folder):
                 self._files(Path(folder)).scrub(touched)
-        scrubbed = empty_log(self._home.database)
+        scrubbed = empty_log(self.home.database)
         self._write_files()
-        return Erased(len(found), scrubbed)
+        return Erased(len(found) + fixes, scrubbed)
 
     def _files(self, folder: Path) -> TrajectoryFiles:
         """It waits for the folder's lock no longer than for the database's."""

@@ -12,14 +12,14 @@ from msgspec import Struct
 from metaygn_daemon.model.episodes import Ending
 from metaygn_daemon.model.errors import BadInputError, MetaygnError
 from metaygn_daemon.model.text import one_line
+from metaygn_daemon.store.proven_fixes import ProvenFix
 from metaygn_daemon.store.trajectories import TrajectoryLog
 from metaygn_daemon.trajectories import atif, entries, trl
 from metaygn_daemon.trajectories.checkpoints import Checkpoint, Consistency, Selection
 from metaygn_daemon.trajectories.lines import Line
 from metaygn_daemon.trajectories.verifier import Report, verify
 
-Format = Literal["rl2f", "sft", "kto", "dpo", "atif"]
-_ROWS = {"sft": trl.sft_rows, "kto": trl.kto_rows, "dpo": trl.dpo_rows, "atif": atif.atif_rows}
+Format = Literal["rl2f", "sft", "kto", "dpo", "atif", "tasks"]
 
 
 class Filter(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -59,8 +59,17 @@ class Export:
         *,
         demo: bool = False,
         extends: Checkpoint | None = None,
+        max_chars: int | None = None,
+        tool_calls: bool = False,
     ) -> None:
         self.records = self.rows = 0  # so far
+        self.unusable_fixes: list[ProvenFix] = []
+        self.trl = None
+        if form in trl.FORMATS:
+            self.trl = trl.Rows(form, max_chars=max_chars, tool_calls=tool_calls)
+        elif max_chars or tool_calls:
+            raise BadInputError("a length and tool calls can be chosen only for sft, kto and dpo.")
+        self._fixes, self._demo = trajectories.fixes, demo
         self._form, self._filter = form, wanted.as_recorded(trajectories)
         self._log = trajectories.log(demo=demo)
         self._head, self._signer = trajectories.signed_head(demo=demo)
@@ -68,6 +77,8 @@ class Export:
         self._consistency = self._consistency_with(extends) if extends else None
 
     def __iter__(self) -> Iterator[bytes]:
+        if self._form == "tasks":
+            return self._tasks()
         if self._form != "rl2f":
             return self._training_rows()
         return self._complete() if self._filter == Filter() else self._filtered()
@@ -96,6 +107,7 @@ class Export:
 
     def _training_rows(self) -> Iterator[bytes]:
         """These rows carry no signature of their own, so each record is checked before it is used."""
+        rows_of = self.trl or atif.atif_rows
         condition, values = self._filter.sql()
         for row in self._log.rows(range(self._head.size), condition, *values):
             try:
@@ -107,9 +119,20 @@ class Export:
                     "Restore the database, or leave the record out with --since and --until."
                 ) from None
             self.records += 1
-            for item in _ROWS[self._form](body, proof.leaf.hex()):
+            for item in rows_of(body, proof.leaf.hex()):
                 self.rows += 1
                 yield orjson.dumps(item, option=orjson.OPT_APPEND_NEWLINE)
+
+    def _tasks(self) -> Iterator[bytes]:
+        if self._demo:
+            return
+        condition, values = self._filter.sql()
+        for fix in self._fixes.matching(condition, *values):
+            if fix.instance is None:
+                self.unusable_fixes.append(fix)
+            else:
+                self.rows += 1
+                yield fix.instance
 
     def _checkpoint(self, erased: int, selection: Selection | None) -> bytes:
         whole = self._log.checkpoint(self._head, self._signer)

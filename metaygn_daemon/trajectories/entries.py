@@ -23,7 +23,9 @@ from metaygn_daemon.trajectories.signing import (
     shaped,
 )
 
+# Each kind of line keeps its version until its own members change.
 FORMAT_VERSION = 1
+TRAJECTORY_VERSION = 2
 SALT_BYTES = 16
 
 Json = dict[str, Any]

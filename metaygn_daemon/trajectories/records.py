@@ -7,13 +7,24 @@ from typing import Any
 
 import msgspec
 
-from metaygn_daemon.model.episodes import Action, Ending, Episode, Round, TaskOutcome
+from metaygn_daemon.model.episodes import (
+    Action,
+    Attachments,
+    AuditedChange,
+    Ending,
+    Episode,
+    Patches,
+    Round,
+    TaskOutcome,
+)
+from metaygn_daemon.model.proof import Proof
 from metaygn_daemon.privacy.files import is_credential_file
-from metaygn_daemon.privacy.redact import redact
-from metaygn_daemon.trajectories.entries import FORMAT_VERSION, Json, iso_time
+from metaygn_daemon.trajectories.entries import TRAJECTORY_VERSION, Json, iso_time
 from metaygn_daemon.trajectories.prose import actions_text, error_text
 
 WITHHELD = "[credential file: contents withheld]"
+MOST_PROBLEMS = 20
+MOST_TESTS = 200
 _PASSES = (Ending.FIXED, Ending.UNCHANGED, Ending.TAMPERED)
 
 
@@ -35,9 +46,11 @@ def home_hider(homes: Iterable[str]) -> Callable[[str], str]:
     return lambda text: pattern.sub("~", text)
 
 
-def trajectory(episode: Episode, task: TaskOutcome, now: float, hide_home: Callable[[str], str]) -> Json:
+def trajectory(
+    episode: Episode, task: TaskOutcome, attachments: Attachments, now: float, clean: Callable[[str], str]
+) -> Json:
     """Every field is always there; what is not known is null."""
-    content = _cleaned(
+    content = cleaned(
         {
             "session_id": episode.session_id,
             "task_id": episode.task_id,
@@ -49,18 +62,22 @@ def trajectory(episode: Episode, task: TaskOutcome, now: float, hide_home: Calla
             "goal": task.goal or None,
             "initial_actions": [_action(action) for action in episode.initial_attempt],
             "rounds": [_round(item) for item in episode.rounds],
+            "check": _check(episode),
+            "findings": None if episode.findings is None else list(map(_finding, episode.findings)),
         },
-        lambda text: redact(hide_home(text)),
+        clean,
     )
     return {
         "record": "trajectory",
-        "format_version": FORMAT_VERSION,
+        "format_version": TRAJECTORY_VERSION,
         "id": record_id(episode),
         "timestamp": iso_time(now if episode.closed_at is None else episode.closed_at),
         "demo": task.demo,
         "replayed": task.replayed,
         **content,
         **_in_brief(content["initial_actions"], content["rounds"]),
+        "workspace": attachments.patches and _workspace(attachments.patches),
+        "verification": attachments.proof and cleaned(_verification(attachments.proof), clean),
         "ladder_level": max((item.critique.level for item in episode.rounds if item.critique), default=None),
         "outcome": _outcome(episode, task),
         "calibration_snapshot": {
@@ -80,6 +97,52 @@ def _in_brief(initial_actions: list[Json], rounds: list[Json]) -> Json:
         "verifiable_error": error_text(rounds[0]["error"]),
         "critique": critiques[-1] if critiques else None,
         "revised_attempt": actions_text(rounds[last]["revision"]) or None,
+    }
+
+
+def _check(episode: Episode) -> Json | None:
+    error = episode.rounds[0].error
+    if error.kind == "guard":
+        return None
+    return {"kind": str(error.kind), "command": error.command, "folder": episode.folder}
+
+
+def _finding(finding: AuditedChange) -> Json:
+    return {
+        "kind": str(finding.kind),
+        "level": str(finding.level),
+        "path": finding.path or None,
+        "line": finding.line or None,
+        "text": finding.text,
+    }
+
+
+def _workspace(patches: Patches) -> Json:
+    """Patches are not redacted, since they hold no file that redaction would alter."""
+    problems = patches.problems[:MOST_PROBLEMS]
+    if len(patches.problems) > MOST_PROBLEMS:
+        problems.append(f"So are {len(patches.problems) - MOST_PROBLEMS:,} more.")
+    return {
+        "base_commit": patches.base_commit,
+        "start_patch": patches.start,
+        "fix_patch": patches.fix,
+        "replayable": not problems,
+        "problems": problems,
+    }
+
+
+def _verification(proof: Proof) -> Json:
+    return {
+        "result": proof.result.value,
+        "reason": proof.reason,
+        "commands": [check.command for check in proof.commands],
+        "isolated": proof.isolated,
+        "thorough": proof.thorough,
+        "fail_to_pass": list(proof.fail_to_pass[:MOST_TESTS]),
+        "pass_to_fail": list(proof.pass_to_fail[:MOST_TESTS]),
+        "failed_before": list(proof.failed_before[:MOST_TESTS]),
+        "flaky": list(proof.flaky[:MOST_TESTS]),
+        "proves_nothing": list(proof.proves_nothing[:MOST_TESTS]),
     }
 
 
@@ -138,15 +201,15 @@ def _action(action: Action) -> Json:
     }
 
 
-def _cleaned(value: Any, clean: Callable[[str], str]) -> Any:
+def cleaned(value: Any, clean: Callable[[str], str]) -> Any:
     """Text is redacted when it enters an episode, and again here, since a signature is for ever."""
     match value:
         case str():
             return clean(value)
         case list():
-            return [_cleaned(item, clean) for item in value]
+            return [cleaned(item, clean) for item in value]
         case dict():
-            return {key: _cleaned(item, clean) for key, item in value.items()}
+            return {key: cleaned(item, clean) for key, item in value.items()}
     return value
 
 

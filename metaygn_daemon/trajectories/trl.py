@@ -1,37 +1,80 @@
 """Records as rows in TRL's conversational columns. A revision that no check judged gives no row."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
+from metaygn_daemon.trajectories import messages
 from metaygn_daemon.trajectories.entries import Json
-from metaygn_daemon.trajectories.prose import actions_text, error_text
+
+FORMATS = ("sft", "kto", "dpo")
 
 
-def sft_rows(record: Json, record_hash: str) -> Iterator[Json]:
+class _Example(NamedTuple):
+    round: int  # the prompt ends where this round's revision begins
+    answers: dict[str, int]  # by column: the round whose revision goes there
+    label: bool | None = None
+
+
+class Rows:
+    """Makes one format's rows, and keeps count of their lengths."""
+
+    def __init__(self, form: str, *, max_chars: int | None = None, tool_calls: bool = False) -> None:
+        self.lengths: list[int] = []  # of the prompt and its longest answer, in characters
+        self.shortened = 0
+        self.too_long = 0
+        self._examples = {"sft": _sft_examples, "kto": _kto_examples, "dpo": _dpo_examples}[form]
+        self._max_chars, self._tool_calls = max_chars or messages.WHOLE, tool_calls
+
+    def __call__(self, record: Json, record_hash: str) -> Iterator[Json]:
+        for example in self._examples(record):
+            answers = {
+                column: messages.answer(record, number, tool_calls=self._tool_calls)
+                for column, number in example.answers.items()
+            }
+            prompt = self._prompt(record, example.round, max(map(messages.length, answers.values())))
+            if prompt is None:
+                self.too_long += 1
+                continue
+            row: Json = {"prompt": prompt, **answers}
+            if example.label is not None:
+                row["label"] = example.label
+            if self._tool_calls:
+                row["tools"] = messages.TOOLS
+            yield row | _source(record, record_hash, example.round)
+
+    def _prompt(self, record: Json, number: int, answer_length: int) -> list[Json] | None:
+        """The longest that fits. An answer is never cut, since half an edit is a wrong one."""
+        for tries, prompt in enumerate(messages.prompts(record, number, tool_calls=self._tool_calls)):
+            length = messages.length(prompt) + answer_length
+            if length <= self._max_chars:
+                self.lengths.append(length)
+                self.shortened += tries > 0
+                return prompt
+        return None
+
+
+def _sft_examples(record: Json) -> Iterator[_Example]:
     """Prompt and completion, so that the failed attempts are context and never a target."""
     for number, good in _judged(record):
         if good:
-            row = {"prompt": _prompt(record, number), "completion": _answer(record, number)}
-            yield row | _source(record, record_hash, number)
+            yield _Example(number, {"completion": number})
 
 
-def kto_rows(record: Json, record_hash: str) -> Iterator[Json]:
+def _kto_examples(record: Json) -> Iterator[_Example]:
     for number, good in _judged(record):
-        row = {"prompt": _prompt(record, number), "completion": _answer(record, number), "label": good}
-        yield row | _source(record, record_hash, number)
+        yield _Example(number, {"completion": number}, good)
 
 
-def dpo_rows(record: Json, record_hash: str) -> Iterator[Json]:
+def _dpo_examples(record: Json) -> Iterator[_Example]:
     """Each failed revision against the one that fixed the same failure, from where the failed one began."""
     labels, rounds = dict(_judged(record)), record["rounds"]
     last = len(rounds) - 1
     if not labels.pop(last, False):
         return
-    chosen = _answer(record, last)
     for number in labels:
-        rejected = _answer(record, number)
-        if _signatures(rounds[number]) & _signatures(rounds[last]) and rejected != chosen:
-            row = {"prompt": _prompt(record, number), "chosen": chosen, "rejected": rejected}
-            yield row | _source(record, record_hash, number)
+        same_failure = _signatures(rounds[number]) & _signatures(rounds[last])
+        if same_failure and rounds[number]["revision"] != rounds[last]["revision"]:
+            yield _Example(number, {"chosen": last, "rejected": number})
 
 
 def _judged(record: Json) -> Iterator[tuple[int, bool]]:
@@ -50,28 +93,6 @@ def _judged(record: Json) -> Iterator[tuple[int, bool]]:
 
 def _signatures(item: Json) -> set[str]:
     return {failure["signature"] for failure in item["error"]["failures"]}
-
-
-def _prompt(record: Json, upto: int) -> list[Json]:
-    """Turns alternate and begin with the user, as every chat template accepts."""
-    turns = [("user", record["goal"]), ("assistant" if record["goal"] else "user", record["initial_attempt"])]
-    for item in record["rounds"][: upto + 1]:
-        turns += [
-            ("user", error_text(item["error"])),
-            ("user", item["critique"] and item["critique"]["text"]),
-            ("assistant", actions_text(item["revision"])),
-        ]
-    messages: list[Json] = []
-    for role, content in turns[:-1]:
-        if content and messages and messages[-1]["role"] == role:
-            messages[-1]["content"] += "\n\n" + content
-        elif content:
-            messages.append({"role": role, "content": content})
-    return messages
-
-
-def _answer(record: Json, number: int) -> list[Json]:
-    return [{"role": "assistant", "content": actions_text(record["rounds"][number]["revision"])}]
 
 
 def _source(record: Json, record_hash: str, number: int) -> Json:

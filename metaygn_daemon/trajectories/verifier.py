@@ -7,6 +7,7 @@ from msgspec import UNSET, Struct
 from metaygn_daemon.trajectories.checkpoints import Checkpoint, read_checkpoint
 from metaygn_daemon.trajectories.entries import (
     FORMAT_VERSION,
+    TRAJECTORY_VERSION,
     BadLineError,
     Json,
     Proof,
@@ -83,7 +84,8 @@ class _Verifier:
         value = parse(line.text)
         if value.get("record") not in ("trajectory", "erased", "key", "checkpoint"):
             raise BadLineError("it is not a signed record: it was edited, or this is not an rl2f export")
-        if value.get("format_version") != FORMAT_VERSION:
+        newest = TRAJECTORY_VERSION if value["record"] == "trajectory" else FORMAT_VERSION
+        if value.get("format_version") not in range(1, newest + 1):
             raise BadLineError("its format_version is unknown: it was edited, or needs a newer MetaYGN")
         if value["record"] == "checkpoint":
             self._read_checkpoint(read_checkpoint(value))

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from metaygn_daemon.trajectories.entries import TRAJECTORY_VERSION
 from tests.agent import Agent
 from tests.compat.record_home import HOMES
 from tests.support import Daemon, eventually, metaygn
@@ -56,6 +57,9 @@ def test_its_open_episodes_are_signed_with_its_key_into_a_log_that_extends_its_e
     records = [json.loads(line) for line in export.read_text().splitlines()]
     endings = [record["outcome"]["ending"] for record in records if record["record"] == "trajectory"]
     assert endings == ["fixed", "abandoned", "abandoned"]
+    versions = [record["format_version"] for record in records if record["record"] == "trajectory"]
+    first = json.loads((stored / "export.jsonl").read_text().splitlines()[0])
+    assert (versions[0], versions[-1]) == (first["format_version"], TRAJECTORY_VERSION)
     assert len(metaygn("export", "--format", "dpo").stdout.splitlines()) == 2
 
 

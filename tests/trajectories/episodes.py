@@ -74,8 +74,9 @@ def record_many(log, count, start=0):
         record(log, item, project="/srv/blog" if number % 2 else "/srv/shop")
 
 
-def exported(log, form="rl2f", demo=False, extends=None, **wanted):
-    return list(Export(log, form, Filter(**wanted), demo=demo, extends=extends))
+def exported(log, form="rl2f", demo=False, extends=None, max_chars=None, tool_calls=False, **wanted):
+    shape = {"max_chars": max_chars, "tool_calls": tool_calls}
+    return list(Export(log, form, Filter(**wanted), demo=demo, extends=extends, **shape))
 
 
 def rows(log, form="rl2f", **options):

@@ -68,6 +68,7 @@ def test_a_filtered_export_extends_an_earlier_one(log, tmp_path):
 
 
 def test_export_explains_what_is_not_there(log):
+    assert "There is no record yet" in run("export", "--format", "sft").stderr
     record(log, episode("demo"), demo=True)
     assert "add --demo" in run("export").stderr
     assert "Exported 1 record." in run("export", "--demo").stderr
@@ -77,6 +78,17 @@ def test_export_explains_what_is_not_there(log):
     assert (result.exit_code, result.stdout) == (0, "")
     assert "No pairs" in result.stderr
     assert "1 more episode will be signed" in result.stderr
+    assert "No record matches" in run("export", "--outcome", "tampered").stderr
+    assert "Left out 1 row" in run("export", "--format", "sft", "--max-chars", 10).stderr
+
+
+def test_export_reports_the_lengths_of_its_rows(log):
+    record(log, episode(rounds=[sighting(edit("fix"), CHECK, output="x" * 5000)]))
+    said = run("export", "--format", "sft").stderr
+    assert "longest 5,1" in said
+    assert "max_length=None" in said
+    said = run("export", "--format", "sft", "--max-chars", 2500).stderr
+    assert ("Shortened 1 prompt" in said, "max_length" in said) == (True, False)
 
 
 def test_export_seals_what_a_killed_daemon_had_released(log):
@@ -100,6 +112,8 @@ def test_erase(log):
         ["verify", "-", "--key", "nonsense"],
         ["verify", "-", "--key", ""],
         ["export", "--format", "sft", "--extends", __file__],
+        ["export", "--tool-calls"],
+        ["export", "--format", "sft", "--max-chars", "0"],
         ["erase"],
         ["erase", "id", "--session", "one"],
     ],

@@ -8,6 +8,7 @@ import pytest
 from metaygn_daemon.model.episodes import Action, Ending, Round, VerifiableError
 from metaygn_daemon.model.errors import BadInputError, MetaygnError
 from metaygn_daemon.privacy.rule import fake
+from metaygn_daemon.trajectories.messages import length
 from metaygn_daemon.trajectories.records import WITHHELD, home_hider
 from tests.trajectories.episodes import CHECK, edit, episode, exported, record, record_many, rows, sighting
 from tests.trajectories.independent_verifier import leaf_of
@@ -43,7 +44,7 @@ def test_a_record_has_the_fields_of_the_contract(log):
     assert "return sum_0" in row["revised_attempt"]
     assert "return 1" in row["rounds"][0]["revision"][0]["diff"]
     assert (row["session_id"], row["task_type"], row["model"]) == ("session", "bugfix", "some-model")
-    assert (row["format_version"], row["timestamp"]) == (1, "2026-01-01T12:00:00.000Z")
+    assert (row["format_version"], row["timestamp"]) == (2, "2026-01-01T12:00:00.000Z")
     assert list(row["calibration_snapshot"].values()) == [0.5, 0.8, 0.5, 0.3, 0]
     assert row["outcome"] == {
         "success": True,
@@ -68,6 +69,7 @@ def test_what_is_not_known_is_null(log):
     record(log, episode("0", Ending.ABANDONED, [silent], initial_attempt=[], opened_at=None, closed_at=None))
     (row,) = rows(log)
     assert {row[name] for name in ("initial_attempt", "critique", "revised_attempt", "closed_at")} == {None}
+    assert row["workspace"] is row["verification"] is row["findings"] is None
     assert row["outcome"]["tokens_consumed"] is row["outcome"]["duration_ms"] is None
 
 
@@ -101,6 +103,46 @@ def test_a_prompt_alternates_and_never_holds_its_answer(log, every_ending):
     assert long["prompt"][-1]["content"].endswith("Critique at level 1.")
     assert "sum_second-try" in long["completion"][0]["content"]
     assert "sum_second-try" not in str(long["prompt"])
+
+
+def test_a_prompt_has_no_colour_no_markup_and_no_critique_that_was_never_heard(log):
+    goal = (
+        "<command-message>fix is running</command-message>\n<command-name>/fix</command-name>\n"
+        "<command-args>the <b>total</b></command-args><system-reminder>Cut off by the cli"
+    )
+    output = "<tool_use_error>\x1b[31mFAILED\x1b[0m</tool_use_error>"
+    record(log, episode(rounds=[sighting(edit("fix"), CHECK, output=output)]), goal=goal, replayed=True)
+    (row,) = rows(log, "sft")
+    request, _, result = (message["content"] for message in row["prompt"])
+    assert (request, result) == ("/fix the <b>total</b>", "$ pytest -q\nFAILED\n[exit status 1]")
+
+
+def test_each_tool_call_in_a_prompt_has_its_result_and_an_answer_has_none(log, every_ending):
+    long, short = rows(log, "sft", tool_calls=True)
+    roles = [message["role"] for message in long["prompt"]]
+    assert roles == ["user", *["assistant", "tool", "tool", "user"] * 2]
+    assert "assert 0 == 12" in long["prompt"][3]["content"]
+    assert [message["role"] for message in short["prompt"]] == ["user"]
+    (answer,) = short["completion"]
+    assert [call["function"] for call in answer["tool_calls"]] == [
+        {"name": "edit", "arguments": {"input": edit("return 12").diff}},
+        {"name": "shell", "arguments": {"input": "pytest -q"}},
+    ]
+    assert [tool["function"]["name"] for tool in short["tools"]] == ["shell", "edit"]
+
+
+@pytest.mark.parametrize("tool_calls", [False, True])
+def test_a_long_prompt_is_shortened_and_its_answer_never_is(log, tool_calls):
+    output = "first " + "x" * 3000 + " last"
+    rounds = [sighting(edit(f"return {number}"), CHECK, output=output, level=number) for number in range(9)]
+    record(log, episode(rounds=rounds))
+    (whole,) = rows(log, "sft", tool_calls=tool_calls)
+    for limit in 20_000, 3000, 700:
+        (row,) = rows(log, "sft", max_chars=limit, tool_calls=tool_calls)
+        assert limit // 2 < length(row["prompt"] + row["completion"]) <= limit
+        assert (row["completion"], row["prompt"][0]) == (whole["completion"], whole["prompt"][0])
+        assert all(text in str(row["prompt"][-2:]) for text in ("first", "last", "level 8"))
+    assert rows(log, "sft", max_chars=200, tool_calls=tool_calls) == []
 
 
 def test_a_pair_is_a_failed_and_a_successful_revision_of_one_failure(log, every_ending):

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 
 from metaygn_daemon.store.trajectory_files import read_folder
 from metaygn_daemon.trajectories.verifier import verify
-from tests.agent import Agent
+from tests.agent import Agent, Loop, pytest_output
 from tests.support import eventually
-from tests.trajectories.episodes import checked, exported, key_of, rows
+from tests.trajectories.episodes import checked, exported, key_of, record, rows
 
 
 def fix(agent):
@@ -74,3 +74,43 @@ def test_nothing_is_lost_or_doubled_by_a_kill(daemon, log):
     assert path.read_bytes() == b"".join(exported(log)[:-1])
     assert checked(exported(log), key_of(log)).ok
     assert verify(read_folder(log.folder), key_of(log)).ok
+
+
+def test_a_diff_keeps_its_tabs_and_names_a_file_outside_the_project_plainly(user_home, log):
+    loop = Loop()
+    agent = Agent(loop)
+    agent.prompt()
+    agent.test("test_add")
+    hunk = {
+        "oldStart": 1,
+        "oldLines": 2,
+        "newStart": 1,
+        "newLines": 2,
+        "lines": [" all:", "-  cc a", "+  cc b"],
+    }
+    response = {"originalFile": "all:\n  cc a\n", "structuredPatch": [hunk]}
+    agent.use(
+        "Edit", response, file_path=f"{agent.project}/Makefile", old_string="  cc a", new_string="\tcc b"
+    )
+    agent.run(f"echo 1 >> calc.py; echo 2 >> {user_home}/calc.cfg")
+    agent.test()
+    record(log, loop.episodes[-1])
+    tabbed, outside, _ = (action["diff"] for action in rows(log)[0]["rounds"][0]["revision"])
+    assert tabbed.endswith("@@ -1,2 +1,2 @@\n all:\n-  cc a\n+\tcc b\n")
+    assert "--- ~/calc.cfg\n+++ ~/calc.cfg\n" in outside
+
+
+def test_of_a_batch_s_critiques_only_the_one_that_was_said_is_recorded():
+    loop = Loop()
+    agent = Agent(loop)
+    agent.prompt()
+    agent.edit()
+    calls = [
+        agent.new_call("Bash", command=f"pytest {file} | tail")
+        | {"tool_response": pytest_output(f"{file}::test_it")}
+        for file in ("test_a.py", "test_b.py")
+    ]
+    verdict = agent.send("PostToolBatch", tool_calls=calls)
+    agent.send("SessionEnd")
+    critiques = [episode.rounds[0].critique for episode in loop.episodes]
+    assert [critique and critique.text for critique in critiques] == [None, verdict.message]
