@@ -5,8 +5,14 @@ import stat
 from collections import defaultdict
 from pathlib import Path
 
+from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.workspace.content_ids import mode_of
 from metaygn_daemon.workspace.history import History
+
+
+class NotSavedError(MetaygnError):
+    code = "not_saved"
+    http_status = 404
 
 
 def write_out(history: History, snapshot: str, folder: Path, *, ignored: bool = True) -> list[str]:

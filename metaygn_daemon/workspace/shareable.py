@@ -4,10 +4,11 @@ A patch with a word blacked out would apply and give the wrong code, or not appl
 patch exactly, or else it is left out and named.
 """
 
+import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 
-from metaygn_daemon.model.text import encoding_of, well_formed
+from metaygn_daemon.model.text import well_formed
 from metaygn_daemon.model.workspace import FileChange
 from metaygn_daemon.privacy.files import is_credential_file
 from metaygn_daemon.shell.paths import is_within
@@ -102,7 +103,7 @@ class PatchMaker:
     def _would_leak(self, data: bytes, diff: str) -> bool:
         """The whole file is searched, since a hunk can show part of a key without its telling first line."""
         if not is_text(data):
-            return self._is_private(data.decode(encoding_of(data[:4]), errors="replace"))
+            return self._is_private(data.decode(json.detect_encoding(data), errors="replace"))
         text = data.decode()
         private_lines = set(text.split("\n")) - set(self._clean(text).split("\n"))
         if "\nGIT binary patch\n" in diff:  # the other side is binary, so all of this one is in it
