@@ -28,7 +28,7 @@ PEER = "cc-safety-net@2.4.5"
 TARGETS = {"MetaYGN, relay": 12, "MetaYGN, http": 80}
 CASES = Path(__file__).parent.parent / "tests" / "guard"
 SAMPLE = {"passes.txt": 180, "stops.txt": 20}
-WARM_UP = ["ls", "git status", "git reset --hard", "rm -rf /", "python -c 'print(1)'"]
+WARM_UP = ["ls", "git status", "git push --force origin main", "rm -rf /", "python -c 'print(1)'"]
 APART = "0.1 s apart"
 BATCH = 20  # the ways take turns, so that a change in the machine's load falls on all of them
 

@@ -36,7 +36,7 @@ def test_through_the_proxy_dead_ends_go_and_text_that_is_still_in_the_file_stays
 
 
 def test_outside_git_a_subagents_failure_counts_and_a_stop_is_refused_twice_at_most(rig):
-    """Without a snapshot of its own to take, OpenCode ends its turn before a refusal can join it."""
+    """Without a snapshot of its own to take, OpenCode leaves a refusal the least time to join the turn."""
     client = OpenCode(rig)
     rig.commit(BUGGY_PROJECT)
     shutil.rmtree(rig.project / ".git")
