@@ -4,7 +4,6 @@ A patch with a word blacked out would apply and give the wrong code, or not appl
 patch exactly, or else it is left out and named.
 """
 
-import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 
@@ -102,8 +101,9 @@ class PatchMaker:
 
     def _would_leak(self, data: bytes, diff: str) -> bool:
         """The whole file is searched, since a hunk can show part of a key without its telling first line."""
-        if not is_text(data):
-            return self._is_private(data.decode(json.detect_encoding(data), errors="replace"))
+        if not is_text(data):  # a zero byte may end a string, or pad a character of UTF-16
+            readings = (data.replace(b"\0", between) for between in (b"\n", b""))
+            return any(self._is_private(reading.decode("ascii", errors="replace")) for reading in readings)
         text = data.decode()
         private_lines = set(text.split("\n")) - set(self._clean(text).split("\n"))
         if "\nGIT binary patch\n" in diff:  # the other side is binary, so all of this one is in it

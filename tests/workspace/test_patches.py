@@ -81,6 +81,7 @@ def test_a_file_that_git_converts_is_no_difference_from_the_commit_and_can_be_pa
         ("within.py", KEY, KEY.replace(KEY_LINES[6], KEY_LINES[6][::-1]), shareable.PRIVATE),
         ("store.bin", b"\0", b"\0 " + TOKEN.encode(), shareable.PRIVATE),
         ("wide.txt", "a", f"use {TOKEN}".encode("utf-16"), shareable.PRIVATE),
+        ("fields.bin", b"\0", b"name\0" + TOKEN.encode() + b"\0more", shareable.PRIVATE),
         ("was-text", f"use {TOKEN}\n", b"\0", shareable.PRIVATE),
         ("long.txt", "", "a line\n" * 40_000, shareable.TOO_LARGE),
     ],
