@@ -24,6 +24,7 @@ MANUAL = Path(__file__).parent.parent / "docs" / "trajectories.md"
 ONE_STEP = {
     "max_steps": 1,
     "per_device_train_batch_size": 2,
+    "train_sampling_strategy": "sequential",
     "use_cpu": True,
     "bf16": False,
     "save_strategy": "no",
@@ -59,9 +60,10 @@ def recipe() -> str:
 
 
 def measure(path: Path, model: Path) -> str:
-    rows = [json.loads(line) for line in path.read_bytes().splitlines()]
-    method = method_of(rows[0])
-    code = recipe().replace("SFT", method).replace("sft.jsonl", str(path)).replace("MODEL", repr(str(model)))
+    rows = sorted(path.read_bytes().splitlines(keepends=True), key=len)  # the step takes the cheapest
+    method, copy = method_of(json.loads(rows[0])), model / f"rows-{path.name}"
+    copy.write_bytes(b"".join(rows))
+    code = recipe().replace("SFT", method).replace("sft.jsonl", str(copy)).replace("MODEL", repr(str(model)))
     code = code.replace("Config(", "Config(**one_step, ")
     one_step = ONE_STEP | {"output_dir": str(model / "output")}
     names = {"one_step": one_step}
@@ -86,8 +88,8 @@ def main() -> None:
     datasets.disable_progress_bars()
     with tempfile.TemporaryDirectory() as folder:
         save_tiny_model(Path(folder))
-        results = [measure(Path(name), Path(folder)) for name in sys.argv[1:]]
-    print(f"\ntrl {trl.__version__}", *results, sep="\n")
+        for name in sys.argv[1:]:
+            print(f"trl {trl.__version__}, {measure(Path(name), Path(folder))}", flush=True)
 
 
 if __name__ == "__main__":
