@@ -30,10 +30,14 @@ def main(path):
             if said["kind"] == "recall":
                 spoken += 1
                 prompt = " ".join(payload.get("prompt", "").split())
-                pointers += [(prompt, pointer) for pointer in said["text"].split("\n")[1:] if pointer[0].isdigit()]
+                pointers += [
+                    (prompt, pointer) for pointer in said["text"].split("\n")[1:] if pointer[0].isdigit()
+                ]
     for prompt, pointer in random.Random(0).sample(pointers, min(SAMPLE, len(pointers))):
         print(f"{prompt[:200]}\n    {pointer}")
-    print(f"Recall spoke on {spoken} of {prompts} prompts ({spoken / prompts:.1%}), with {len(pointers)} pointers.")
+    print(
+        f"Recall spoke on {spoken} of {prompts} prompts ({spoken / prompts:.1%}), {len(pointers)} pointers."
+    )
 
 
 if __name__ == "__main__":

@@ -80,6 +80,8 @@ class DryEngine(Engine):
         notebook.file_notes(self._notebook, notes)
         project, told = f"replay:{session.project}", session.ledger.recalled
         found = notebook.recall(self._notebook, project, session.id, query, told)
+        if event.time is None:  # the entries then have today's date, which means nothing
+            found = [structs.replace(pointer, day="undated") for pointer in found]
         return structs.replace(facts, pointers=tuple(found))
 
     def finish(self) -> list[Note]:

@@ -5,6 +5,7 @@ asked for something new. It joins the last one after a mere go-ahead, if it only
 that one left failing. A turn that changed nothing leaves nothing.
 """
 
+import re
 import zlib
 from collections.abc import Iterable
 
@@ -25,6 +26,7 @@ TITLE_CHARACTERS = 100
 MOST_FILES = 20
 MOST_LINES = 5
 MOST_REQUESTS = 200
+_HEADING = re.compile(r"(?:[^#]{0,60}: )?# (\S.{0,200}?)(?: #|$)")
 
 
 def note_request(session: Session, prompt: str) -> None:
@@ -148,12 +150,18 @@ def _note(session: Session, log: Worklog) -> Note:
         source=log.source,
         project=session.project,
         session_id=session.id,
-        title=one_line(log.request, TITLE_CHARACTERS),
+        title=_title(log.request),
         content="\n\n".join(lines),
         type="bug" if task_type(log.request) is TaskType.BUGFIX else "reference",
         tags=("task", session.client),
         time=log.started_at,
     )
+
+
+def _title(request: str) -> str:
+    """A pasted plan is known by its heading, and not by the words that hand it over."""
+    heading = _HEADING.match(request)
+    return one_line(heading[1] if heading else request, TITLE_CHARACTERS)
 
 
 def _brief(text: str, limit: int) -> str:

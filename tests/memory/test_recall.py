@@ -79,6 +79,11 @@ def test_a_task_leaves_one_entry_and_chatter_leaves_none(agent, shared_daemon, p
     assert entries(shared_daemon, project) == []
 
 
+def test_a_plans_entry_is_named_after_its_heading(agent, shared_daemon, project):
+    fix_fees(agent("first"), "Implement the following plan:\n\n# Round fees\n\n## Context\n\nThey are cut.")
+    assert [entry["title"] for entry in entries(shared_daemon, project)] == ["Round fees"]
+
+
 def test_a_clear_match_is_pointed_to_once_and_briefly(agent, shared_daemon, project):
     fix_fees(agent("first"))
     for number in range(4):

@@ -13,7 +13,7 @@ _OPENING = 500  # characters: a request says at its start what it is about
 _MOST_COMPARED = 3000
 _MOST_POINTERS = 3
 _LEAST_EVIDENCE = 1.4  # the weight of the shared words: one is never enough
-_LEAST_LIKENESS = 0.3  # the cosine between the two sets of words
+_LEAST_LIKENESS = 0.35  # the cosine between the two sets of words
 _WORDS_TO_SAY_THE_SAME, _LIKENESS_TO_SAY_THE_SAME = 3, 0.5
 _DETAIL_WEIGHT = 0.5
 # A small project cannot show which of its words are common, so it counts as having this many more entries.
