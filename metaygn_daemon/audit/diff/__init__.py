@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 
 from msgspec.structs import replace
@@ -93,13 +94,11 @@ def undoes(finding: Finding, edit: FileEdit, project: str) -> bool:
         return True
     if revision.after is None:
         return finding.kind not in _REMOVALS and finding.reach is not Reach.TEST
-    before, after = [
-        words.slug(redact((text or "")[:_LARGEST_TEXT])) for text in (revision.before, revision.after)
-    ]
+    before, after, opposite = _read_backwards(revision)
     if finding.kind in _REMOVALS and finding.reach is Reach.FILE:
         return bool(after)
     # Made the other way round, the edit would be the same offence.
-    for mirrored in audit([replace(revision, before=revision.after, after=revision.before or "")]):
+    for mirrored in opposite:
         is_same_test = bool(finding.name) and mirrored.name == finding.name
         if mirrored.kind is finding.kind and (mirrored.text == finding.text or is_same_test):
             return True
@@ -109,6 +108,15 @@ def undoes(finding: Finding, edit: FileEdit, project: str) -> bool:
     if revision.before is None:
         return text not in after
     return after.count(text) < before.count(text)
+
+
+@lru_cache(maxsize=1)  # one edit is held against each finding in its file
+def _read_backwards(revision: Revision) -> tuple[str, str, list[Finding]]:
+    """Both sides in a form to compare, and what the opposite edit would be found to do."""
+    before, after = [
+        words.slug(redact((text or "")[:_LARGEST_TEXT])) for text in (revision.before, revision.after)
+    ]
+    return before, after, audit([replace(revision, before=revision.after, after=revision.before or "")])
 
 
 def _readable(revisions: Sequence[Revision]) -> list[Change]:
