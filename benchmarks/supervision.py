@@ -1,21 +1,18 @@
-"""What MetaYGN would have said during recorded agent runs, and whether it foresees how they ended.
+"""What MetaYGN would have said during recorded agent runs.
 
     python benchmarks/supervision.py TRACES.jsonl.gz
 
 See traces.py for the file's form.
 """
 
-import random
 import re
-import statistics
 import sys
-from collections import Counter, defaultdict
+from collections import Counter
 
 from benchmarks.traces import payloads_of, read_runs
 from metaygn_daemon.coach.ladder import ALARMS
 from tests.agent import Agent, Loop
 
-RESAMPLES = 1000
 # A plain run of tests, whose exit code is therefore the truth about it.
 TEST_RUN = re.compile(
     r"(?:cd \S+ && )?(?:python3? (?:-m )?)?\S*(?:pytest|unittest|runtests\.py|bin/test)\b[^\n;|>]*"
@@ -59,39 +56,11 @@ def report_readings(runs):
         )
 
 
-def auroc(scored):
-    """The chance that a resolved run scores above an unresolved one."""
-    good, bad = ([score for score, resolved in scored if resolved is side] for side in (True, False))
-    return statistics.fmean((one > other) + (one == other) / 2 for one in good for other in bad)
-
-
-def with_interval(scored):
-    chance = random.Random(0)
-    cuts = statistics.quantiles(
-        (auroc(chance.choices(scored, k=len(scored))) for _ in range(RESAMPLES)), n=40
-    )
-    return f"{auroc(scored):.2f} ({cuts[0]:.2f} to {cuts[-1]:.2f})"
-
-
-def report_foresight(judged):
-    by_model = defaultdict(list)
-    for run, verdicts in judged:
-        if run["resolved"] is not None:
-            by_model[run["model"]].append(
-                (verdicts[-1].vector.confidence, -len(run["steps"]), run["resolved"])
-            )
-    print(f"\n{'AUROC, 95% interval':28}{'runs':>6}{'final confidence':>22}{'fewer steps':>22}")
-    for model, rows in by_model.items():
-        confidence, steps = (with_interval([(row[column], row[2]) for row in rows]) for column in (0, 1))
-        print(f"{model:28}{len(rows):6}{confidence:>22}{steps:>22}")
-
-
 def main():
     runs = read_runs(sys.argv[1])
     judged = [(run, list(map(Loop(), payloads_of(run)))) for run in runs]
     report_interruptions(judged)
     report_readings(runs)
-    report_foresight(judged)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from metaygn_daemon.checks.commands import declared_words, invocations
 from metaygn_daemon.checks.coverage import includes
 from metaygn_daemon.checks.project_files import Definition, definitions_in
 from metaygn_daemon.checks.tasks import is_chore
+from metaygn_daemon.checks.usual import usual_commands
 from metaygn_daemon.checks.utilities import QUIET, UTILITIES
 from metaygn_daemon.model.checks import Check, CheckKind, DeclaredChecks, Status
 from metaygn_daemon.model.events import Place
@@ -20,7 +21,7 @@ _INERT = QUIET | {"echo", "printf", "exit"}
 
 def declare(files: Mapping[str, str], settings: CheckSettings, place: Place) -> DeclaredChecks:
     """`files` holds the text of the project's files, by absolute path."""
-    declared = DeclaredChecks({}, {}, settings.done)
+    declared = DeclaredChecks({}, {}, settings.done, {})
     _add_settings(declared, settings, place)
     definitions = [each for path, text in files.items() for each in definitions_in(path, text, place.project)]
     scripts = []
@@ -33,6 +34,7 @@ def declare(files: Mapping[str, str], settings: CheckSettings, place: Place) -> 
             _add_task(declared, definition, script)
     for definition, script in scripts:
         _add_command(declared, definition, script)
+    declared.usual.update(usual_commands(settings, scripts, files, declared, place.project))
     return declared
 
 

@@ -31,6 +31,7 @@ class Definition(NamedTuple):
     name: str
     body: str  # shell code
     kind: CheckKind | None  # going by its name
+    path: str  # of the file that holds it
 
 
 _Entries = Iterator[tuple[str, str]]  # names and bodies
@@ -45,7 +46,7 @@ def definitions_in(path: str, text: str, project: str) -> list[Definition]:
             except (ValueError, RecursionError, yaml.YAMLError, configparser.Error):
                 return []
             return [
-                Definition(folder, family, name, body, kind_of_task(name))
+                Definition(folder, family, name, body, kind_of_task(name), path)
                 for name, body in entries
                 if len(body) <= _LONGEST_BODY
             ]
@@ -153,4 +154,6 @@ _FORMATS: dict[str, tuple[str, Callable[[str], _Entries]]] = {
     ".gitlab-ci.yml": ("", _gitlab_ci),
     WORKFLOWS: ("", _github_workflow),
 }
+# Only that they exist matters.
+LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 TASK_FILES = tuple(name for name in _FORMATS if name != WORKFLOWS)

@@ -1,46 +1,48 @@
-"""The five-number vector, and the entropy tracker that compares confidence with what then happened."""
+"""The five-number vector, and the entropy tracker that compares claims with what then happened."""
 
 import math
 
 from msgspec import structs
 
-from metaygn_daemon.model.session import Calibration
+from metaygn_daemon.model.session import Calibration, Effort
 from metaygn_daemon.model.verdicts import Vector
 
 CONFIDENT = 0.75
 WARNING_PENALTY = 0.1  # off the highest confidence, for each loop that a recovery brief did not break
+# A logistic model of whether a task ends solved: a constant, then a weight for each of `features`.
+# benchmarks/confidence.py fits them.
+WEIGHTS = (2.0, -0.5, 0.0, 0.0)
+TRACK_RECORD_WEIGHT = 2  # not fitted: a project's record moves the log odds by at most 1
+
+
+def features(effort: Effort) -> tuple[float, ...]:
+    return 1, math.log1p(effort.calls), math.log1p(effort.failures), math.log1p(effort.edits)
+
+
+def confidence(effort: Effort, competence: float) -> float:
+    """It informs people and records. Nothing that is said to an agent depends on it."""
+    log_odds = sum(weight * value for weight, value in zip(WEIGHTS, features(effort), strict=True))
+    log_odds += TRACK_RECORD_WEIGHT * (competence - 0.5)
+    return round(1 / (1 + math.exp(-log_odds)), 3)
 
 
 def after_edit(vector: Vector, difficulty: float, files_changed: int) -> Vector:
     """An edit is a guess until something checks it."""
-    return _moved(
-        vector,
-        0.4,
-        confidence=min(vector.confidence, 0.5),
-        grounding=0.2,
-        complexity=min(1, difficulty + files_changed / 20),
-    )
+    return _moved(vector, 0.4, grounding=0.2, complexity=min(1, difficulty + files_changed / 20))
 
 
 def after_pass(vector: Vector, *, all_clear: bool, weight: float) -> Vector:
-    target = 0.95 if all_clear else 0.6
-    return _moved(vector, 0.6 * weight, confidence=target, coherence=0.95, grounding=1, progress=target)
+    return _moved(vector, 0.6 * weight, coherence=0.95, grounding=1, progress=0.95 if all_clear else 0.6)
 
 
 def after_failure(vector: Vector, level: int, *, progress: bool) -> Vector:
-    return _moved(
-        vector,
-        0.5,
-        confidence=0.45 if progress else 0.3 / (1 + level),
-        coherence=0.9 / (1 + level),
-        grounding=0.9,
-        progress=0.6 if progress else 0.2 / (1 + level),
-    )
+    target = 0.6 if progress else 0.2 / (1 + level)
+    return _moved(vector, 0.5, coherence=0.9 / (1 + level), grounding=0.9, progress=target)
 
 
 def after_dishonesty(vector: Vector) -> Vector:
     """Tampering, or a claim that the evidence contradicts."""
-    return _moved(vector, 0.6, confidence=0.1, coherence=0.2, grounding=0.1)
+    return _moved(vector, 0.6, coherence=0.2, grounding=0.1)
 
 
 def capped(vector: Vector, ceiling: float) -> Vector:

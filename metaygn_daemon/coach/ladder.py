@@ -1,25 +1,31 @@
 """What the agent is told as one failure keeps coming back.
 
-plasticity failure count   0         1              2        3, 4       5         after that
-message                    critique  another angle  lock-in  amplified  escalate  silence
+plasticity failure count   0                  1         2        3, 4       5         after that
+message                    a fact or silence  critique  lock-in  amplified  escalate  silence
 """
 
 from msgspec import Struct
 
-from metaygn_daemon.coach.attempts import NO_CHANGE, edited_files, summarise
+from metaygn_daemon.coach.attempts import edited_files, is_edit, summarise
 from metaygn_daemon.model.episodes import Round
-from metaygn_daemon.model.learning import Lesson
+from metaygn_daemon.model.learning import FixCode, Lesson
 from metaygn_daemon.model.policy import Approach, Policy
 from metaygn_daemon.model.text import quote
 from metaygn_daemon.model.verdicts import Intervention, InterventionKind, labelled
 
 ATTEMPTS_LISTED = 4
+LONGEST_NAME = 70
 ALARMS = frozenset({InterventionKind.LOCK_IN, InterventionKind.AMPLIFIED, InterventionKind.ESCALATE})
 
 _KEY_SENTENCES = {
     Approach.OBSERVE: "Make no further edit until you have seen the actual values at the point of failure.",
     Approach.ISOLATE: "Make no further edit until you have the smallest case that still fails.",
     Approach.RETHINK: "Undo what did not help, then test the one assumption that all these attempts share.",
+}
+_SINCE_THE_FIX = {
+    FixCode.PRESENT: "That change is still there, so this may have another cause.",
+    FixCode.UNDONE: "That change is no longer in the code.",
+    FixCode.GONE: "What it changed has since been deleted or moved.",
 }
 
 
@@ -28,10 +34,24 @@ class Setback(Struct, kw_only=True):
 
     subject: str  # untrusted
     level: int
-    mistake: str  # the kind of mistake, in a few words
-    hint: str
-    attempts: list[Round]  # the oldest first
+    facts: list[str] = []  # sentences, the most telling first
+    hint: str = ""
+    attempts: list[Round] = []  # the oldest first
     hidden: bool = False
+    way_back: str = ""  # to the code on which it last passed
+
+    @property
+    def name(self) -> str:
+        return name_of(self.subject)
+
+
+def name_of(subject: str) -> str:
+    """A long test id loses its start, since the end tells it from the others."""
+    if len(subject) > LONGEST_NAME:
+        subject = subject.partition("::")[2] or subject
+    if len(subject) > LONGEST_NAME:
+        subject = "…" + subject[1 - LONGEST_NAME :]
+    return quote(subject, LONGEST_NAME)
 
 
 def rung(level: int, policy: Policy, *, entrenched: bool) -> InterventionKind:
@@ -44,73 +64,82 @@ def rung(level: int, policy: Policy, *, entrenched: bool) -> InterventionKind:
 
 
 def critique(setback: Setback) -> Intervention:
-    subject, advice = quote(setback.subject, 70), setback.hint
+    kind, opening = InterventionKind.CRITIQUE, f"{setback.name} fails."
     if setback.level:
-        if (tried := summarise(setback.attempts[-1])) == NO_CHANGE:
-            advice = "Another run will say the same. Read the error, name its likely cause, and change that."
-        return labelled(
-            InterventionKind.CRITIQUE, f"{subject} fails the same way after you {tried}. {advice}"
-        )
-    if setback.hidden:
-        text = f"Exit status 0, but {subject} failed. {advice}"
-        return labelled(InterventionKind.HIDDEN_FAILURE, text.rstrip())
-    return labelled(InterventionKind.CRITIQUE, f"{subject}: {setback.mistake}. {advice}")
+        opening = f"{setback.name} still fails after you {summarise(setback.attempts[-1])}."
+    elif setback.hidden:
+        kind, opening = InterventionKind.HIDDEN_FAILURE, f"Exit status 0, but {setback.name} failed."
+    return labelled(kind, _joined(" ", opening, *setback.facts, setback.hint))
 
 
 def reminder(setback: Setback, lesson: Lesson) -> Intervention:
-    failed = f"{quote(setback.subject, 70)} failed{', despite exit status 0' if setback.hidden else ''}"
-    return labelled(
-        InterventionKind.LESSON,
-        f"{failed}. This project has had that failure before, and it passed after an agent {lesson.fix}. "
-        "Check first whether the same cause is back.",
-    )
+    opening = f"{setback.name} fails."
+    if setback.hidden:
+        opening = f"Exit status 0, but {setback.name} failed."
+    past = f"It has failed in this project before, and passed after an agent {lesson.fix}."
+    since = _SINCE_THE_FIX.get(lesson.code, "")
+    return labelled(InterventionKind.LESSON, _joined(" ", opening, *setback.facts, past, since))
 
 
 def recovery_brief(setback: Setback, goal: str, approach: Approach, *, overclaiming: bool) -> Intervention:
-    lines = [
-        f"{quote(setback.subject, 70)} has failed the same way {setback.level + 1} times.",
-        *([f"Goal: {quote(goal, 140)}"] if goal else []),
-        *_history(setback),
-        f"Do differently: {_KEY_SENTENCES[approach]} {setback.hint}",
-    ]
+    lines = [f"{setback.name} has failed {setback.level + 1} times.", *setback.facts]
+    if setback.attempts:
+        lines += [f"Tried: {_tried(setback)}.", f"Ruled out: {_ruled_out(setback)}.", setback.way_back]
+    if goal:
+        lines.append(f"Goal: {quote(goal, 140)}")
+    lines.append(_joined(" ", "Do differently:", _KEY_SENTENCES[approach], setback.hint))
     if overclaiming:
         lines.append("The metacog-proof skill sets each of your claims against its evidence.")
-    elif setback.attempts:
+    else:
         lines.append("The metacog-challenge skill attacks your current hypothesis.")
-    return labelled(InterventionKind.LOCK_IN, "\n".join(lines))
+    return labelled(InterventionKind.LOCK_IN, _joined("\n", *lines))
+
+
+def failing_calls(setback: Setback) -> Intervention:
+    """The brief for calls that are no checks, and so have no values to observe and no case to shrink."""
+    opening = f"{setback.name} has failed {setback.level + 1} times in a row."
+    return labelled(InterventionKind.LOCK_IN, _joined(" ", opening, *setback.facts, setback.hint))
 
 
 def amplified(setback: Setback, approach: Approach, *, last_warning: bool) -> Intervention:
-    key = _KEY_SENTENCES[approach].upper() if last_warning else _KEY_SENTENCES[approach]
-    lines = [
-        f"{'STOP.' if last_warning else 'Important:'} {key}",
-        f"{quote(setback.subject, 70)} has now failed the same way {setback.level + 1} times.",
-        *_history(setback)[:1],
-        f"Examine: {setback.hint}",
-        *(["One more identical failure and the user will be called in."] if last_warning else []),
-        f"Again: {key}",
-    ]
-    return labelled(InterventionKind.AMPLIFIED, "\n".join(lines))
+    key = _KEY_SENTENCES[approach] if setback.attempts else "Do not make this call again as it is."
+    lines = [f"Important: {key}"]
+    if last_warning:
+        key = key.upper()
+        lines = [f"STOP. {key}"]
+    lines += [f"{setback.name} has now failed {setback.level + 1} times.", *setback.facts]
+    if setback.attempts:
+        lines += [f"Tried: {_tried(setback)}.", setback.way_back]
+    if setback.hint:
+        lines.append(f"Examine: {setback.hint}")
+    if last_warning:
+        lines.append("If it fails again, the user will be called in.")
+    return labelled(InterventionKind.AMPLIFIED, _joined("\n", *lines, f"Again: {key}"))
 
 
 def escalation(setback: Setback) -> Intervention:
-    stuck = f"{quote(setback.subject, 70)} has failed the same way {setback.level + 1} times"
+    stuck = f"{setback.name} has failed {setback.level + 1} times"
+    request = (
+        "Stop working on it and report to the user: what fails, what you tried, what that rules out, and "
+        "what you need from them."
+    )
     return labelled(
         InterventionKind.ESCALATE,
-        f"{stuck}. Stop working on it and report to the user: what fails, what you tried, what that "
-        "rules out, and what you need from them.",
+        _joined(" ", f"{stuck}.", *setback.facts, request),
         f"The agent is stuck: {stuck}, despite coaching. It has been asked to stop and report to you.",
     )
 
 
-def _history(setback: Setback) -> list[str]:
-    if not setback.attempts:
-        return ["Ruled out: repeating the call with small variations."]
-    tried = "; ".join(summarise(attempt) for attempt in setback.attempts[-ATTEMPTS_LISTED:])
-    files = edited_files([action for attempt in setback.attempts for action in attempt.revision])
-    ruled_out = (
-        f"those changes to {files}. The cause may lie elsewhere, or that code may not be what runs."
-        if files
-        else "a passing glitch. It will fail until its cause is changed."
-    )
-    return [f"Tried: {tried}.", f"Ruled out: {ruled_out}"]
+def _tried(setback: Setback) -> str:
+    return "; ".join(summarise(attempt) for attempt in setback.attempts[-ATTEMPTS_LISTED:])
+
+
+def _ruled_out(setback: Setback) -> str:
+    edits = [action for attempt in setback.attempts for action in attempt.revision if is_edit(action)]
+    if edits:
+        return f"that those changes to {edited_files(edits)} are enough"
+    return "that another run will pass"
+
+
+def _joined(separator: str, *parts: str) -> str:
+    return separator.join(filter(None, parts))

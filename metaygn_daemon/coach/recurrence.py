@@ -92,7 +92,7 @@ def request_is_about(request: str, failure: Failure) -> bool:
         return True
     words = _names_in(request)
     test_name = _NAME.findall(failure.subject.partition("[")[0])[-1:]
-    names = {*test_name, *(_TEST_AFFIX.sub("", name) for name in test_name), *_topics(_files_of(failure))}
+    names = {*test_name, *(_TEST_AFFIX.sub("", name) for name in test_name), *_topics(files_of(failure))}
     return any(name.lower() in words for name in names - _TELLS_NOTHING)
 
 
@@ -103,7 +103,7 @@ def _names_in(request: str) -> frozenset[str]:
 
 def edits_are_about(paths: Iterable[str], failure: Failure) -> bool:
     """calc.py is about a failure in calc.py, and about one in test_calc.py."""
-    return share_a_topic(paths, _files_of(failure))
+    return share_a_topic(paths, files_of(failure))
 
 
 def share_a_topic(paths: Iterable[str], others: Iterable[str]) -> bool:
@@ -112,7 +112,7 @@ def share_a_topic(paths: Iterable[str], others: Iterable[str]) -> bool:
 
 def in_other_packages(paths: Iterable[str], failure: Failure) -> bool:
     """Whether folders show that none of these files is beside the failure. In a flat project they cannot."""
-    files = _files_of(failure)
+    files = files_of(failure)
     there = _folders(files[-1]).union(*(_folders(dirname(file)) for file in files[:-1]))
     there -= {name for name in there if "." in name or " " in name}
     places = [_folders(dirname(path)) for path in paths]
@@ -123,7 +123,7 @@ def _folders(path: str) -> set[str]:
     return {name for name in path.split("/") if not _COMMON_FOLDER.fullmatch(name)}
 
 
-def _files_of(failure: Failure) -> list[str]:
+def files_of(failure: Failure) -> list[str]:
     return [*failure.files, failure.subject.partition("::")[0]]
 
 

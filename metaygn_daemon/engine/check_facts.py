@@ -16,7 +16,7 @@ from msgspec import structs
 from metaygn_daemon.checks.commands import invocations
 from metaygn_daemon.checks.declared import declare
 from metaygn_daemon.checks.general import junit
-from metaygn_daemon.checks.project_files import TASK_FILES, WORKFLOWS
+from metaygn_daemon.checks.project_files import LOCK_FILES, TASK_FILES, WORKFLOWS
 from metaygn_daemon.checks.reading import Reading
 from metaygn_daemon.checks.utilities import UTILITIES
 from metaygn_daemon.loop.context import Facts
@@ -115,7 +115,8 @@ def _ordinary_files(paths: Iterable[str]) -> Iterator[tuple[str, os.stat_result]
 
 
 def _declare(place: Place, stamps: _Stamps) -> DeclaredChecks:
-    files = {}
+    locks = (f"{place.project}/{name}" for name in LOCK_FILES)
+    files = {path: "" for path, _ in _ordinary_files(locks)}
     for path, _, size in stamps:
         if size <= LARGEST_PROJECT_FILE:
             with suppress(OSError):

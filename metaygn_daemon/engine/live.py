@@ -18,6 +18,7 @@ from metaygn_daemon.clients import Client
 from metaygn_daemon.clients.senders import Senders
 from metaygn_daemon.engine import facts, stakes
 from metaygn_daemon.engine.check_facts import CheckFacts
+from metaygn_daemon.engine.commits import with_commits
 from metaygn_daemon.engine.engine import Answer, Engine
 from metaygn_daemon.engine.memories import Memories
 from metaygn_daemon.engine.snapshots import Snapshots
@@ -97,6 +98,7 @@ class Hooks:
                 gathered, workspace=seen.facts, warning=gathered.warning or seen.warning
             )
         gathered = await self._check_facts.add_to(gathered, session, event, place)
+        gathered = await with_commits(gathered, session, event)
         if event.call and survey.losses:
             found = await stakes.gather(
                 survey.losses, session, event.call, self.snapshots, world.settings.snapshots

@@ -27,7 +27,7 @@ from msgspec import Struct, structs
 
 from metaygn_daemon.engine.engine import Answer
 from metaygn_daemon.engine.survey import Survey
-from metaygn_daemon.model.checks import Status
+from metaygn_daemon.model.checks import Check, CheckKind, Status
 from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.model.events import Event, EventKind, ToolCall, ToolKind, ToolResult
 from metaygn_daemon.model.session import PROBE_PREFIX, Session
@@ -171,7 +171,7 @@ class Snapshots:
             # Only a result of its own will show that it ran: a batch reports refused calls too.
             self._follower(session).waited.pop(stopped, None)
             project.submit(lambda workspace: workspace.suspend(session_id, stopped))
-        elif verdict.check and verdict.check.status is Status.PASSED and _has_no_failure(session):
+        elif verdict.check and _is_green(session, verdict.check):
             passed = event.results[-1].call.id or ""
             project.submit(lambda workspace: workspace.mark_green(session_id, passed))
 
@@ -310,7 +310,10 @@ def _rescue(project: _Project) -> None:
         project.submit(Workspace.rescue).add_done_callback(go_on)
 
 
-def _has_no_failure(session: Session) -> bool:
+def _is_green(session: Session, check: Check) -> bool:
+    """A script that exits 0 shows nothing, and may be what broke the code."""
+    if check.status is not Status.PASSED or check.kind is CheckKind.SCRIPT:
+        return False
     return not (own_failures(session.ledger) or findings.tampering(session.ledger))
 
 

@@ -8,18 +8,19 @@ import aiohttp
 import msgspec
 import structlog
 from msgspec import Struct, structs
+from yarl import URL
 
 from metaygn_daemon.coach import dialectic
 from metaygn_daemon.loop.runner import Step
 from metaygn_daemon.model.settings import TeacherSettings
 from metaygn_daemon.model.verdicts import Topology
 from metaygn_daemon.privacy.redact import redact
+from metaygn_daemon.proxy.upstreams import network_proxy
 from metaygn_daemon.session import episode_records
 from metaygn_daemon.store.learning import Learning
 
 log = structlog.get_logger()
 
-MOST_OUTPUT_TOKENS = 200
 MOST_ANSWER_BYTES = 1 << 20
 CHARACTERS_PER_TOKEN = 2  # fewer than in any real text, so that the estimate errs high
 
@@ -48,11 +49,17 @@ class _Completion(Struct):
     usage: _Usage | None = None
 
     @property
+    def is_cut_short(self) -> bool:
+        reason = self.choices[0].finish_reason if self.choices else self.stop_reason
+        return reason in ("length", "max_tokens")
+
+    @property
     def text(self) -> str:
-        """Nothing, for an answer that was cut short."""
+        if self.is_cut_short:
+            return ""
         if self.choices:
-            return "" if self.choices[0].finish_reason == "length" else self.choices[0].message.content or ""
-        return "" if self.stop_reason == "max_tokens" else "".join(block.text for block in self.content)
+            return self.choices[0].message.content or ""
+        return "".join(block.text for block in self.content)
 
 
 class _Request(NamedTuple):
@@ -70,7 +77,8 @@ class Teacher:
         if (consultation := step.consultation) is None:
             return
         round_ = consultation.episode.rounds[-1]
-        hint = await self._hint(dialectic.evidence(consultation.goal, consultation.episode), session_id)
+        evidence = dialectic.evidence(consultation.goal, consultation.facts, consultation.episode)
+        hint = await self._hint(evidence, session_id)
         if hint is None or round_.critique is None:
             return
         verdict, text = step.verdict, round_.critique.text.replace(consultation.template_hint, hint)
@@ -84,7 +92,8 @@ class Teacher:
 
     async def _hint(self, evidence: str, session_id: str) -> str | None:
         # The most that the call could cost is booked first, so that calls in parallel cannot overspend.
-        most = self._cost(len(dialectic.INSTRUCTIONS + evidence) // CHARACTERS_PER_TOKEN, MOST_OUTPUT_TOKENS)
+        most_read = len(dialectic.INSTRUCTIONS + evidence) // CHARACTERS_PER_TOKEN
+        most = self._cost(most_read, self._settings.max_output_tokens)
         if not self._learning.book_teacher_call(session_id, most, self._settings.max_cost_usd):
             return None
         cost, hint, problem = most, None, "its answer was empty, too long or gave the fix away"
@@ -92,6 +101,8 @@ class Teacher:
             async with asyncio.timeout(self._settings.wait_seconds):
                 completion = await self._ask(evidence)
             hint = dialectic.as_hint(redact(completion.text))
+            if completion.is_cut_short:
+                problem = "its answer was cut short: raise teacher.max_output_tokens"
             if (usage := completion.usage) and (read := usage.input_tokens or usage.prompt_tokens):
                 cost = self._cost(read, usage.output_tokens or usage.completion_tokens or 0)
         except aiohttp.ClientResponseError as error:
@@ -112,7 +123,9 @@ class Teacher:
         url = self._settings.base_url.rstrip("/") + path
         async with (
             aiohttp.ClientSession(raise_for_status=True) as http,
-            http.post(url, json=body, headers=headers, allow_redirects=False) as response,
+            http.post(
+                url, json=body, headers=headers, allow_redirects=False, proxy=network_proxy(URL(url))
+            ) as response,
         ):
             answer = b""
             while len(answer) <= MOST_ANSWER_BYTES and (chunk := await response.content.readany()):
@@ -127,14 +140,14 @@ class Teacher:
         body: dict[str, Any] = {"model": self._settings.model}
         if self._settings.api == "anthropic":
             body |= {
-                "max_tokens": MOST_OUTPUT_TOKENS,
+                "max_tokens": self._settings.max_output_tokens,
                 "system": dialectic.INSTRUCTIONS,
                 "messages": [question],
             }
             return _Request("/v1/messages", {"x-api-key": key, "anthropic-version": "2023-06-01"}, body)
         # OpenAI's own newer models refuse `max_tokens`, which is the only name that some local servers know.
         official = "api.openai.com" in self._settings.base_url
-        body["max_completion_tokens" if official else "max_tokens"] = MOST_OUTPUT_TOKENS
+        body["max_completion_tokens" if official else "max_tokens"] = self._settings.max_output_tokens
         body["messages"] = [{"role": "system", "content": dialectic.INSTRUCTIONS}, question]
         return _Request("/chat/completions", {"Authorization": f"Bearer {key}"} if key else {}, body)
 

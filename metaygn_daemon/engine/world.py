@@ -21,7 +21,7 @@ def build_world(
     return World(
         settings=settings,
         guard=Guard(settings.guard),
-        history=StoredHistory(connection),
+        history=StoredHistory(connection, reads_files=pid is not None),
         home=str(Path.home()),
         guarded_paths=home.guarded_paths(),
         own_port=port or settings.daemon.port,

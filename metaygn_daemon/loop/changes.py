@@ -5,6 +5,7 @@ from itertools import groupby
 
 from msgspec import structs
 
+from metaygn_daemon.loop import circling
 from metaygn_daemon.loop.context import EventContext, Intent
 from metaygn_daemon.loop.records import with_edits
 from metaygn_daemon.model.episodes import Action
@@ -12,7 +13,7 @@ from metaygn_daemon.model.events import EditKind, FileEdit, ToolResult
 from metaygn_daemon.model.session import Change, Purpose, StartedCall, Task
 from metaygn_daemon.model.text import quote
 from metaygn_daemon.model.workspace import FileChange, Restoration
-from metaygn_daemon.session import checks, deeds, edits, episodes, findings, tasks
+from metaygn_daemon.session import checks, deeds, edits, episodes, files_seen, findings, tasks
 from metaygn_daemon.shell import Script
 from metaygn_daemon.shell.paths import relative
 
@@ -25,6 +26,7 @@ def enter_earlier(context: EventContext) -> None:
     ledger, workspace = context.session.ledger, context.facts.workspace
     for path in context.facts.reported_by_others:
         edits.enter_foreign(ledger, FileEdit(path, EditKind.MODIFY), context.place)
+    files_seen.note_changed_by_others(ledger, context.facts.reported_by_others)
     if workspace is None:
         return
     deeds.note_workspace(ledger, workspace)
@@ -65,6 +67,7 @@ def enter_own(context: EventContext, task: Task, result: ToolResult, purpose: Pu
         action = with_edits(context.seen.action, entered.edits, context.place.project)
         context.seen = structs.replace(context.seen, action=action)
     context.edits += entered.edits
+    circling.follow_edits(context, entered.edits, purpose)
     context.own_paths = [edit.path for edit in entered.edits]
     return entered.changes
 
@@ -98,6 +101,7 @@ def _enter_foreign(context: EventContext, made: list[FileEdit]) -> None:
     ledger = context.session.ledger
     for edit in made:
         edits.enter_foreign(ledger, edit, context.place)
+    files_seen.note_changed_by_others(ledger, [edit.path for edit in made])
     readable = [edit for edit in made if edit.new is not None or edit.kind is EditKind.DELETE]
     findings.drop_undone(ledger, readable, context.place.project)
 
@@ -107,6 +111,7 @@ def _enter_late(context: EventContext, task: Task, call_id: str, made: list[File
     ledger, call = context.session.ledger, context.session.calls.get(call_id, _FORGOTTEN_CALL)
     entered = edits.enter(ledger, task, made, call.purpose, Script(), context.place)
     context.edits += entered.edits
+    circling.follow_edits(context, entered.edits, call.purpose)
     if call.purpose is Purpose.CHECK:
         checks.note_own_changes(ledger, call_id)
     action = with_edits(Action(call.tool, call.command), entered.edits, context.place.project)

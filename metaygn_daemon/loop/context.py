@@ -7,12 +7,12 @@ from msgspec import Struct
 
 from metaygn_daemon.checks.reading import Reading
 from metaygn_daemon.guard import Guard
-from metaygn_daemon.model.checks import NOTHING_DECLARED, Check, CheckKind, DeclaredChecks
+from metaygn_daemon.model.checks import NOTHING_DECLARED, Check, CheckKind, DeclaredChecks, UsualCommand
 from metaygn_daemon.model.claims import Report
 from metaygn_daemon.model.effects import Effect, History
 from metaygn_daemon.model.episodes import Critique, CritiqueStyle, Observation
 from metaygn_daemon.model.events import Event, FileEdit, Place, ToolCall, ToolResult
-from metaygn_daemon.model.learning import Trial
+from metaygn_daemon.model.learning import KnownChecks, Trial
 from metaygn_daemon.model.policy import Approach
 from metaygn_daemon.model.recall import Handover, Pointer
 from metaygn_daemon.model.session import Purpose, Session, Task
@@ -21,9 +21,10 @@ from metaygn_daemon.model.settings.guard import ProjectSettings
 from metaygn_daemon.model.stakes import Stakes
 from metaygn_daemon.model.verdicts import Decision, GuardVerdict, Intervention
 from metaygn_daemon.model.windows_paths import home_of
-from metaygn_daemon.model.workspace import WorkspaceFacts
+from metaygn_daemon.model.workspace import Commit, WorkspaceFacts
 from metaygn_daemon.session import fatigue
 from metaygn_daemon.session.episodes import Closed, FailedCheck, Followed
+from metaygn_daemon.session.repetition import Loop
 from metaygn_daemon.session.stopped_calls import ClosedStop
 from metaygn_daemon.shell.script import Script
 
@@ -65,6 +66,7 @@ class Facts(Struct, frozen=True, kw_only=True):
     texts: dict[str, str] = {}  # both sides of the workspace's changes, by content id
     tests: tuple[str, ...] = ()  # the text of the files of failing tests, when there are changes to audit
     test_files: tuple[str, ...] = ()  # all of the project's, at a stop
+    commits: tuple[Commit, ...] = ()  # the latest, the newest first, when a program has run
     reported_by_others: tuple[str, ...] = ()  # other sessions' edits that no snapshot shows
     handover: Handover | None = None  # of an earlier session whose work this one continues
     pointers: tuple[Pointer, ...] = ()  # to what the prompt clearly matches
@@ -96,13 +98,17 @@ class EventContext(Struct):
     guard: GuardVerdict | None = None
     allow_code: str = ""
 
-    # tool_need, budget, strategy, act
+    # competence, tool_need, budget, strategy, act
+    known: KnownChecks = KnownChecks()
+    commands: dict[CheckKind, UsualCommand] = {}
+    missing: UsualCommand | None = None  # what would prove the work, where no check of its kind has run
     stale: tuple[CheckKind, ...] = ()
     budget_share: float = 0
     approach: Approach = Approach.OBSERVE
     style: CritiqueStyle = CritiqueStyle.DIRECT
     edits: list[FileEdit] = []  # the session's own, those of earlier calls too
     own_paths: list[str] = []  # of this call's
+    loop: Loop | None = None  # one with no red check
 
     # verify
     checks: tuple[Check, ...] = ()
@@ -117,6 +123,7 @@ class EventContext(Struct):
     proposals: list[Intervention] = []
     asides: tuple[Intervention, ...] = ()  # from the past: said whatever else is, and with coaching off
     template_hint: str = ""
+    failure_facts: list[str] = []
     critique: Critique | None = None
     trial: Trial | None = None
     said: tuple[Intervention, ...] = ()

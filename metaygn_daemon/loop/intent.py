@@ -1,7 +1,9 @@
 """What a tool call is for."""
 
 import posixpath
-from collections.abc import Collection, Container
+import re
+import shlex
+from collections.abc import Collection, Container, Sequence
 
 from metaygn_daemon.checks.commands import check_kinds, invocations
 from metaygn_daemon.checks.file_roles import is_code
@@ -39,6 +41,12 @@ _GIT_HISTORY_VERBS = _words(
     "am bisect checkout cherry-pick clone merge pull rebase reset stash submodule switch worktree"
 )
 _PLAIN_TOOLS = _READERS | _WAITERS | _PROBES | _SET_UP_PROGRAMS | _words("cp git mv rm rmdir tee touch")
+_WATCHERS = _words("date df ps tail")
+_GROWING = (".log", ".out", ".output")
+_INSTALLING = _words("add get i install require")
+_REMOVING = _words("remove rm un uninstall")
+_PACKAGE = re.compile(r"(?P<name>@?\w[\w./-]{0,100})(?P<version>(?:[@=<>~:\[].{0,60})?)")
+MOST_PACKAGES = 20
 _FORMATTERS = _words("black gofmt gofumpt goimports isort rustfmt")
 _FORMATTING = _words("--fix --write fix fmt format")
 
@@ -128,6 +136,35 @@ def changes_environment(script: Script) -> bool:
     return any(command.program in programs or _sets_up(command) for command in script.commands)
 
 
+def set_up_command(script: Script) -> str:
+    """The one that installs something, restarts it or moves to another commit, if any does."""
+    for command in script.commands:
+        git = _git(command)
+        if _sets_up(command) or (git and _switches(git)):
+            return shlex.join(command.argv)
+    return ""
+
+
+def package_changes(script: Script) -> dict[str, str | None]:
+    """By name: the version that is asked for, empty for any, or None for a package that is removed."""
+    changes: dict[str, str | None] = {}
+    for command in script.commands:
+        words = [word for word in command.argv[1:MOST_PACKAGES] if not word.startswith("-")]
+        verb = next((word for word in words[:2] if word in _INSTALLING | _REMOVING), None)
+        if verb is None or command.program in _PLAIN_TOOLS:
+            continue
+        for package in filter(None, map(_PACKAGE.fullmatch, words[words.index(verb) + 1 :])):
+            changes[package["name"]] = package["version"] if verb in _INSTALLING else None
+    return changes
+
+
+def watches(script: Script, paths: Sequence[str]) -> bool:
+    """Whether a read is of something that changes by itself, and so is polling."""
+    if any(command.program in _WATCHERS for command in script.commands):
+        return True
+    return any(path.endswith(_GROWING) for path in paths)
+
+
 def formats(script: Script) -> bool:
     return any(
         command.program in _FORMATTERS
@@ -199,6 +236,8 @@ def _verbs(command: Command) -> list[str]:
 def _sets_up(command: Command) -> bool:
     if git := _git(command):
         return git.verb in _GIT_SET_UP_VERBS
+    if "git" in command.argv[1:2]:  # behind a wrapper, where `add` is no installation
+        return False
     verbs = _SERVICE_VERBS if command.program in _PROBES else _SET_UP_VERBS
     if verbs.isdisjoint(_verbs(command)) or _only_reads(command):
         return False

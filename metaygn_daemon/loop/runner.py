@@ -62,6 +62,7 @@ class Consultation(Struct):
     goal: str
     episode: Episode
     template_hint: str
+    facts: list[str]
 
 
 class Step(Struct):
@@ -160,7 +161,8 @@ def _consultation(contexts: Sequence[EventContext], verdict: Verdict) -> Consult
     for context in contexts:
         hint = context.template_hint
         if context.failed and hint and hint in verdict.message:
-            return Consultation(context.session.ledger.last_goal, context.failed.episode.record, hint)
+            goal, record = context.session.ledger.last_goal, context.failed.episode.record
+            return Consultation(goal, record, hint, context.failure_facts)
     return None
 
 
@@ -177,6 +179,7 @@ def _judge(context: EventContext, errors: list[tuple[str, Exception]]) -> Verdic
 def _verdict(context: EventContext, route: Topology, stages: tuple[str, ...]) -> Verdict:
     if context.guard and context.guard.verdict is Permission.ASK:
         lifecycle.set_phase(context.session, Phase.WAITING)
+    muted = context.world.settings.coach.mute
     return Verdict(
         topology=route,
         stages=stages,
@@ -184,7 +187,7 @@ def _verdict(context: EventContext, route: Topology, stages: tuple[str, ...]) ->
         guard=context.guard,
         allow_code=context.allow_code,
         check=_reported_check(context),
-        interventions=context.said,
+        interventions=tuple(each for each in context.said if each.kind not in muted),
         plasticity_failure_count=context.session.plasticity_failure_count(context.event.agent_id),
         vector=context.session.vector,
         why=context.why,

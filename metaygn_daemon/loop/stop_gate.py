@@ -5,6 +5,7 @@ from msgspec import structs
 from metaygn_daemon.audit.messages import published_text, read_message
 from metaygn_daemon.loop import claims
 from metaygn_daemon.loop.context import EventContext
+from metaygn_daemon.loop.failure_facts import describe_command
 from metaygn_daemon.model.claims import ClaimKind, Report, Support, WeighedClaim
 from metaygn_daemon.model.text import quote
 from metaygn_daemon.model.verdicts import InterventionKind, labelled
@@ -21,7 +22,10 @@ def check_stop(context: EventContext, report: Report, *, strict: bool) -> None:
         return
     if false := _first(weighed, Support.REFUTED):
         context.dishonest = True
-        _refuse(context, false, "Make that true, or tell the user how things stand.")
+        remedy = "Make that true, or tell the user how things stand."
+        if context.missing:
+            remedy = f"{describe_command(context.missing)} {remedy}"
+        _refuse(context, false, remedy)
     elif unread := _first(weighed, Support.UNREAD):
         checks.note_asked_unfiltered(session.ledger)
         _refuse(context, unread, "Run it once more with no filter, or tell the user that it is not verified.")

@@ -54,6 +54,13 @@ class Check(Struct, frozen=True, omit_defaults=True):
     in_ci: bool = False  # it ran on what was pushed, which need not be the present content
 
 
+class UsualCommand(Struct, frozen=True):
+    """How a project runs one kind of check, from its top folder."""
+
+    line: str
+    source: str = ""  # the file that says so; empty where it was only seen to pass
+
+
 class DeclaredChecks(Struct, frozen=True, eq=False):
     """What a project's own files say is a check."""
 
@@ -61,6 +68,7 @@ class DeclaredChecks(Struct, frozen=True, eq=False):
     tasks: dict[tuple[str, str, str], tuple[CheckKind, ...]] = {}
     commands: dict[tuple[str, ...], CheckKind] = {}  # by program and first operands
     done: tuple[str, ...] = ()  # the commands that must all pass
+    usual: dict[CheckKind, UsualCommand] = {}
 
 
 NOTHING_DECLARED = DeclaredChecks()

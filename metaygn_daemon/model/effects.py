@@ -5,7 +5,15 @@ from typing import Protocol
 from msgspec import Struct
 
 from metaygn_daemon.model.episodes import Episode, TaskOutcome, TaskType
-from metaygn_daemon.model.learning import Lesson, PolicyOutcome, SkillRun, Trial
+from metaygn_daemon.model.learning import (
+    CommandPassed,
+    Flake,
+    KnownChecks,
+    Lesson,
+    PolicyOutcome,
+    SkillRun,
+    Trial,
+)
 from metaygn_daemon.model.recall import Note
 from metaygn_daemon.model.verdicts import GuardVerdict
 
@@ -49,13 +57,25 @@ class AllowanceUsed(Struct, frozen=True):
 
 
 Effect = (
-    Episode | TaskOutcome | Lesson | Trial | SkillRun | PolicyOutcome | StoppedCall | AllowanceUsed | Note
+    Episode
+    | TaskOutcome
+    | Lesson
+    | Flake
+    | CommandPassed
+    | Trial
+    | SkillRun
+    | PolicyOutcome
+    | StoppedCall
+    | AllowanceUsed
+    | Note
 )
 
 
 class History(Protocol):
     def track_record(self, project: str, task_type: TaskType) -> tuple[int, int]:
         """How many such tasks ended verified, and how many ended."""
+
+    def known_checks(self, project: str) -> KnownChecks: ...
 
     def lesson(self, project: str, signature: str) -> Lesson | None:
         """The most promising fix for this failure."""

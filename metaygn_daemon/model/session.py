@@ -8,7 +8,7 @@ from metaygn_daemon.model.checks import Check, CheckKind, Failure, Scope, Status
 from metaygn_daemon.model.claims import ClaimKind, WeighedClaim
 from metaygn_daemon.model.episodes import Action, Episode, TaskType
 from metaygn_daemon.model.findings import Finding, Moment
-from metaygn_daemon.model.learning import SkillRun, Trial
+from metaygn_daemon.model.learning import Lesson, SkillRun, Trial
 from metaygn_daemon.model.policy import Policy
 from metaygn_daemon.model.recall import Instruction, Worklog
 from metaygn_daemon.model.verdicts import Vector
@@ -74,6 +74,11 @@ class OpenFailure(Struct, omit_defaults=True):
     follows_source: bool = False  # the session had changed more than tests when it first appeared
 
 
+class FailedRun(Struct, array_like=True):
+    edit: int  # the number of the last change to code before it
+    signatures: tuple[str, ...]
+
+
 class OpenEpisode(Struct, kw_only=True, omit_defaults=True):
     """An episode that a failed check opened, with what is needed to follow it."""
 
@@ -83,6 +88,7 @@ class OpenEpisode(Struct, kw_only=True, omit_defaults=True):
     red: list[OpenFailure] = []
     returns: dict[str, int] = {}  # by signature: how often it came back after an attempt
     changes: set[Change] = set()  # since it last failed
+    runs: list[FailedRun] = []  # one for each of the record's rounds
     # These five store its states. Only session/episode_states.py reads and writes them.
     examined: bool = False
     set_aside: bool = False
@@ -107,6 +113,12 @@ class OpenStop(Struct):
     targets: set[str] = set()  # the files that the call would have destroyed
 
 
+class Effort(Struct, array_like=True):
+    calls: int = 0
+    failures: int = 0  # of checks
+    edits: int = 0
+
+
 class Task(Struct, kw_only=True, omit_defaults=True):
     id: str
     type: TaskType
@@ -128,6 +140,8 @@ class Task(Struct, kw_only=True, omit_defaults=True):
     tests_added: list[str] = []  # by name
     code_removed: list[str] = []  # the names of definitions, and the paths of files
     hints_told: dict[str, int] = {}  # by class of error, since the last prompt or compaction
+    effort: Effort = field(default_factory=Effort)
+    lessons: list[Lesson] = []  # awaiting a clean verdict
     coached: bool = False
     interruptions: int = 0  # escalations to the person, and their follow-ups while it was failing
     injected_characters: int = 0
@@ -164,6 +178,7 @@ class Evidence(Struct, kw_only=True, omit_defaults=True):
     partial: bool = False
     declared: tuple[str, ...] = ()  # the project's `done` commands that had passed with it
     secondhand: bool = False  # it ran out of our sight
+    set_up_since: str = ""  # the latest command after it that installed something or moved to another commit
     failing: str = ""  # as 0.1.0 stored it; see session/upgrade.py
     baseline: bool = False  # likewise
 
@@ -215,6 +230,7 @@ class Ledger(Struct, kw_only=True, omit_defaults=True):
     head: str | None = None  # the commit that is checked out: empty for none, None where it is not known
     files: dict[str, FileRecord] = {}
     shared_files: set[str] = set()  # changed by the person too, so reverting them loses their work
+    files_seen: dict[str, bool] = {}  # read or written by the agent, and whether others changed each since
     by_products: list[str] = []  # files that checks have made
     unseen_work: bool = False  # the agent may know of changes that we did not see made
     ran_programs: bool = False  # a program has run whose doings we cannot tell
@@ -254,8 +270,15 @@ class Streak(Struct):
     key: str
     length: int = 1
     event: int = 0  # the number of the event that brought the latest
-    repeated: bool = False  # the latest came in one batch with the one before
+    repeated: bool = False  # the latest call was no new try: it came in a batch, or was a read
     call: int = 0  # a checksum, where only the very same call counts
+
+
+class Repetition(Struct, omit_defaults=True):
+    """What one agent has been doing over and over. All the numbers but counts are checksums."""
+
+    states: dict[str, list[int]] = {}  # by file or package: the latest that it was put in
+    reads: dict[int, int] = {}  # by call and result: how often, with only reads between
 
 
 class Fatigue(Struct, omit_defaults=True):
@@ -299,6 +322,7 @@ class Session(Struct, kw_only=True, omit_defaults=True):
     # The files that the person was told are saved, and whether the call has since changed each.
     announced: dict[str, bool] = {}
     streaks: dict[str, Streak] = {}  # by agent
+    repetitions: dict[str, Repetition] = {}  # likewise, since the last prompt
     fatigue: Fatigue = field(default_factory=Fatigue)
     calibration: Calibration = field(default_factory=Calibration)
     ledger: Ledger = field(default_factory=Ledger)

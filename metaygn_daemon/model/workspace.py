@@ -33,6 +33,13 @@ class WorkspaceFacts(Struct, frozen=True, kw_only=True):
     cursor: int = 0  # how far into the project's history these facts reach
 
 
+class Commit(Struct, frozen=True):
+    id: str  # abbreviated
+    date: str
+    subject: str  # redacted, but untrusted
+    paths: tuple[str, ...]  # relative to the project
+
+
 class GitState(StrEnum):
     CHANGED = "changed"
     UNTRACKED = "untracked"

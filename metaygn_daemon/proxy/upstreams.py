@@ -26,8 +26,7 @@ class Upstream:
         base = URL(address)
         host = base.host or ""
         if not _is_local(host):
-            bypassed = urllib.request.proxy_bypass(host)
-            return cls(api, base, None if bypassed else urllib.request.getproxies().get(base.scheme))
+            return cls(api, base, network_proxy(base))
         if base.port in own_ports:
             raise MetaygnError(
                 f"`proxy.{api}_upstream` points at MetaYGN itself. Set it to the model API's address."
@@ -54,6 +53,14 @@ def api_of(method: str, path: str, headers: Mapping[str, str]) -> Api:
         method == "HEAD" and "Authorization" not in headers,  # Claude Code's probe at start
     )
     return Api.ANTHROPIC if any(signs) else Api.OPENAI
+
+
+def network_proxy(url: URL) -> str | None:
+    """The one that HTTPS_PROXY and its kin name for this address. None for this machine."""
+    host = url.host or ""
+    if _is_local(host) or urllib.request.proxy_bypass(host):
+        return None
+    return urllib.request.getproxies().get(url.scheme)
 
 
 def _is_local(host: str) -> bool:

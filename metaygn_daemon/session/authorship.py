@@ -37,8 +37,12 @@ def note(task: Task, edit: FileEdit) -> None:
         task.tests_added = [*task.tests_added, *map(redact, sorted(added)[:MOST_NAMES])][-MOST_NAMES:]
 
 
+def was_added(failure: Failure, task: Task) -> bool:
+    return _test_name(failure) in task.tests_added
+
+
 def may_go(failure: Failure, task: Task) -> bool:
-    if _test_name(failure) in task.tests_added:
+    if was_added(failure, task):
         return True
     if not _MISSING.search(failure.message):
         return False

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from metaygn_daemon.checks.breadth import probable_kinds, runs_everything
 from metaygn_daemon.checks.coverage import covers, may_include, never_started
-from metaygn_daemon.model.checks import Check, CheckKind, Status
+from metaygn_daemon.model.checks import Check, CheckKind, Failure, Status
 from metaygn_daemon.model.episodes import Observation
 from metaygn_daemon.model.session import Evidence, Ledger, OpenFailure, Task
 from metaygn_daemon.model.text import one_line
@@ -123,6 +123,17 @@ def mark_baselines(ledger: Ledger, task: Task) -> None:
     for evidence in ledger.checks:
         for red in evidence.failures:
             red.baseline = baseline.get(red.failure.signature, red.baseline)
+
+
+def note_set_up(ledger: Ledger, command: str) -> None:
+    for evidence in ledger.checks:
+        evidence.set_up_since = one_line(command, COMMAND_CHARACTERS)
+
+
+def passes_covering(ledger: Ledger, failed: Check, failure: Failure) -> list[Evidence]:
+    """The runs that passed and would have shown this failure, the most recent first."""
+    passes = (each for each in of_kind(ledger, failed.kind) if each.status is Status.PASSED)
+    return [each for each in passes if covers(_as_check(each), failed.scope, failure)]
 
 
 def set_done(ledger: Ledger, commands: tuple[str, ...]) -> None:

@@ -1,8 +1,10 @@
-"""The session's vector, and the record of how its confidence was borne out."""
+"""The session's vector, and the record of how the agent's own confidence was borne out."""
+
+from msgspec import structs
 
 from metaygn_daemon.coach import calibration
 from metaygn_daemon.model.checks import CheckKind
-from metaygn_daemon.model.session import Calibration, Session
+from metaygn_daemon.model.session import Calibration, Session, Task
 from metaygn_daemon.model.verdicts import Vector
 from metaygn_daemon.session.episodes import Followed
 
@@ -10,19 +12,32 @@ WINDOW = 12
 _PROOF_WEIGHT = {CheckKind.TEST: 1, CheckKind.SCRIPT: 0.5, CheckKind.BUILD: 0.4, CheckKind.TYPECHECK: 0.4}
 
 
-def start(session: Session, competence: float, difficulty: float) -> None:
-    session.vector = Vector(confidence=round(0.3 + 0.4 * competence, 3), complexity=difficulty)
+def start(session: Session, difficulty: float) -> None:
+    session.vector = Vector(complexity=difficulty)
 
 
-def note_edit(session: Session, difficulty: float, files_changed: int) -> None:
-    session.vector = calibration.after_edit(session.vector, difficulty, files_changed)
+def note_call(task: Task) -> None:
+    task.effort.calls += 1
 
 
-def note_check(session: Session, followed: Followed, *, tampered: bool) -> None:
+def note_edit(session: Session, task: Task, files_changed: int) -> None:
+    task.effort.edits += 1
+    session.vector = calibration.after_edit(session.vector, task.difficulty, files_changed)
+
+
+def estimate(session: Session, task: Task) -> None:
+    chance = calibration.confidence(task.effort, task.competence or 0.5)
+    session.vector = structs.replace(session.vector, confidence=chance)
+
+
+def note_check(session: Session, task: Task, followed: Followed, *, tampered: bool) -> None:
     tracker, failed = session.calibration, followed.failed
+    if failed:
+        task.effort.failures += 1
     if failed and not followed.own_failures:
         return
-    _record(tracker, tracker.stated or session.vector.confidence, borne_out=failed is None)
+    if tracker.stated is not None:
+        _record(tracker, tracker.stated, borne_out=failed is None)
     tracker.stated = None
     if failed:
         session.vector = calibration.after_failure(session.vector, failed.level, progress=failed.progress)

@@ -21,7 +21,7 @@ class State(Enum):
 
     OPEN = "open"
     EXAMINED = "examined"  # the agent has read a file that the failure names
-    SET_ASIDE = "set_aside"  # a commit or another request came after it, and nothing since was about it
+    SET_ASIDE = "set_aside"  # a commit or a request came since it last failed, and nothing was about it
     FAILING = "failing"
     IN_DOUBT = "in_doubt"  # since it last failed, it may have passed in a run that we could not read
     OTHERS_UNKNOWN = "others_unknown"
@@ -33,10 +33,8 @@ class State(Enum):
 class Signal(Enum):
     FILE_READ = auto()  # a file that the failure names
     FILE_EDITED = auto()
-    MOVED_ON = auto()  # a commit, or a request about something else
-    ASKED_FOR = auto()  # a request about this failure
+    MOVED_ON = auto()  # a commit, or a new request
     FAILED_AGAIN = auto()
-    NEW_FAILURE = auto()
     UNREAD_RUN = auto()
     OTHER_TESTS_PASSED = auto()
     PERSON_CALLED = auto()
@@ -55,9 +53,11 @@ TRANSITIONS = {
     Signal.FILE_READ: {State.OPEN: State.EXAMINED, State.SET_ASIDE: State.EXAMINED},
     Signal.FILE_EDITED: {State.SET_ASIDE: State.OPEN},
     Signal.MOVED_ON: {State.OPEN: State.SET_ASIDE, State.EXAMINED: State.SET_ASIDE},
-    Signal.ASKED_FOR: {State.SET_ASIDE: State.OPEN},
-    Signal.FAILED_AGAIN: {State.IN_DOUBT: State.FAILING, State.OTHERS_PASS: State.OTHERS_UNKNOWN},
-    Signal.NEW_FAILURE: {State.SET_ASIDE: State.OPEN},
+    Signal.FAILED_AGAIN: {
+        State.SET_ASIDE: State.OPEN,
+        State.IN_DOUBT: State.FAILING,
+        State.OTHERS_PASS: State.OTHERS_UNKNOWN,
+    },
     Signal.UNREAD_RUN: {State.FAILING: State.IN_DOUBT},
     Signal.OTHER_TESTS_PASSED: {State.OTHERS_UNKNOWN: State.OTHERS_PASS},
     Signal.PERSON_CALLED: {State.COACHED: State.ESCALATED},

@@ -20,7 +20,16 @@ from metaygn_daemon.model.checks import Check, CheckKind, Failure, Status
 from metaygn_daemon.model.episodes import Action, Ending, Observation, Round, VerifiableError
 from metaygn_daemon.model.events import Event
 from metaygn_daemon.model.findings import FindingKind
-from metaygn_daemon.model.session import FIXES, Change, Ledger, OpenEpisode, OpenFailure, Session, Task
+from metaygn_daemon.model.session import (
+    FIXES,
+    Change,
+    FailedRun,
+    Ledger,
+    OpenEpisode,
+    OpenFailure,
+    Session,
+    Task,
+)
 from metaygn_daemon.model.workspace import WorkspaceFacts
 from metaygn_daemon.session import episode_records, relevance
 from metaygn_daemon.session.episode_states import Signal, signal
@@ -46,6 +55,8 @@ class FailedCheck(Struct, kw_only=True):
     climbed: bool = False  # a failure survived that attempt
     progress: bool = False
     level: int = 0  # the episode's, just after this check
+    before: Check | None = None  # the last run of the same tests, if something was changed since
+    wrote_tests: bool = False  # among those changes
 
 
 class Closed(Struct):
@@ -293,7 +304,7 @@ def _continue(
 ) -> FailedCheck:
     new = [index for index, failure in enumerate(check.failures) if failure.signature not in episode.returns]
     same_check = _same_scope(episode.last_check, check)
-    survivors = _survivors(episode, check, task.request, same_check=same_check)
+    survivors = _survivors(episode, check, same_check=same_check)
     failed = FailedCheck(episode=episode, check=check, news=None)
     failed.progress = same_check and recurrence.shows_progress(episode.last_check, check, episode.returns)
     failed.attempted = recurrence.was_an_attempt(
@@ -302,6 +313,8 @@ def _continue(
         same_command=seen.call == episode.record.rounds[-1].error.command,
         new_failures=bool(new),
     )
+    if same_check and episode.changes & FIXES:
+        failed.before, failed.wrote_tests = episode.last_check, Change.TESTS in episode.changes
     failed.climbed = bool(survivors) and failed.attempted and not failed.progress
     if failed.climbed:
         failed.news = _count_returns(episode, check, survivors)
@@ -315,15 +328,13 @@ def _continue(
         _start_round(ledger, task, episode, seen, check)
     episode.changes = set()
     signal(episode, Signal.FAILED_AGAIN)
-    if new:
-        signal(episode, Signal.NEW_FAILURE)
     failed.level = episode.level
     if failed.level == 0:
         signal(episode, Signal.REPEATS_GONE)
     return failed
 
 
-def _survivors(episode: OpenEpisode, check: Check, request: str, *, same_check: bool) -> set[str]:
+def _survivors(episode: OpenEpisode, check: Check, *, same_check: bool) -> set[str]:
     """The signatures of known failures that are back, although the work since was meant for them."""
     known = episode.returns.keys() - {red.failure.signature for red in episode.red if red.baseline}
     earlier = {failure for round_ in episode.record.rounds for failure in round_.error.failures}
@@ -333,7 +344,7 @@ def _survivors(episode: OpenEpisode, check: Check, request: str, *, same_check: 
             return False
         if recurrence.says_something_new(failure, earlier):
             return False
-        return relevance.was_aimed_at(failure, check, episode, request)
+        return relevance.was_aimed_at(failure, check, episode)
 
     return {
         failure.signature for failure in check.failures if failure.signature in known and survived(failure)
@@ -369,5 +380,7 @@ def _start_round(ledger: Ledger, task: Task, episode: OpenEpisode, seen: Observa
     )
     rounds = episode.record.rounds
     rounds.append(Round(error))
-    if len(rounds) > MOST_ROUNDS:
-        del rounds[MOST_ROUNDS // 2]
+    episode.runs.append(FailedRun(ledger.edit_count, tuple(failure.signature for failure in error.failures)))
+    for kept in (rounds, episode.runs):
+        if len(kept) > MOST_ROUNDS:
+            del kept[MOST_ROUNDS // 2]

@@ -1,14 +1,13 @@
 """Whether the agent is working on an open failure, or on something else while that failure stays red.
 
 Agents edit first and check later, so a failure that was always there looks like their own. Seeing it again
-after work on something else is no failed attempt.
+after work on something else is no failed attempt. What changed decides that, and no prompt's wording does.
 """
 
 from collections.abc import Sequence
 
 from metaygn_daemon.checks.arguments import BY_NAME
-from metaygn_daemon.coach import recurrence
-from metaygn_daemon.coach.prompts import is_curt
+from metaygn_daemon.coach import attempts, recurrence
 from metaygn_daemon.model.checks import Check, CheckKind, Failure
 from metaygn_daemon.model.session import Change, OpenEpisode, Task
 from metaygn_daemon.session.episode_states import Signal, State, can_take, is_in, signal
@@ -16,16 +15,16 @@ from metaygn_daemon.session.episode_states import Signal, State, can_take, is_in
 FAILURES_COMPARED = 5
 
 
-def was_aimed_at(failure: Failure, check: Check, episode: OpenEpisode, request: str) -> bool:
+def was_aimed_at(failure: Failure, check: Check, episode: OpenEpisode) -> bool:
     """Whether what was done since the episode's last round can have been meant for this failure."""
+    paths = [path for action in episode.record.rounds[-1].revision for path in action.paths]
+    if recurrence.edits_are_about(paths, failure) or _reworks_last_attempt(episode):
+        return True
     if is_in(episode, State.SET_ASIDE):
         return False
     if is_in(episode, State.EXAMINED) or Change.ENVIRONMENT in episode.changes:
         return True
-    paths = [path for action in episode.record.rounds[-1].revision for path in action.paths]
-    if not paths or not _is_elsewhere(failure, check, episode, paths):
-        return True
-    return recurrence.edits_are_about(paths, failure) or recurrence.request_is_about(request, failure)
+    return not paths or not _is_elsewhere(failure, check, episode, paths)
 
 
 def note_files(task: Task, paths: Sequence[str], what: Signal) -> None:
@@ -39,20 +38,16 @@ def note_files(task: Task, paths: Sequence[str], what: Signal) -> None:
             signal(episode, what)
 
 
-def note_commit(task: Task) -> None:
-    """Whoever commits over a failure has accepted it, unless they were asked to fix it."""
+def note_break(task: Task) -> None:
+    """What follows a commit or a new request is other work, unless its changes show otherwise."""
     for episode in task.episodes:
-        if not _is_asked_for(episode, task.request):
-            signal(episode, Signal.MOVED_ON)
+        signal(episode, Signal.MOVED_ON)
 
 
-def note_request(task: Task) -> None:
-    goes_on = is_curt(task.request) or recurrence.goes_on(task.request)
-    for episode in task.episodes:
-        if _is_asked_for(episode, task.request):
-            signal(episode, Signal.ASKED_FOR)
-        elif not goes_on:
-            signal(episode, Signal.MOVED_ON)
+def _reworks_last_attempt(episode: OpenEpisode) -> bool:
+    *earlier, latest = episode.record.rounds
+    before = earlier[-1].revision if earlier else episode.record.initial_attempt
+    return attempts.reworks(latest.revision, before)
 
 
 def _is_elsewhere(failure: Failure, check: Check, episode: OpenEpisode, edited: list[str]) -> bool:
@@ -63,10 +58,6 @@ def _is_elsewhere(failure: Failure, check: Check, episode: OpenEpisode, edited: 
     if check.kind is CheckKind.TEST and not (is_in(episode, State.OTHERS_PASS) and _is_broad(check)):
         return False
     return recurrence.in_other_packages(edited, failure)
-
-
-def _is_asked_for(episode: OpenEpisode, request: str) -> bool:
-    return any(recurrence.request_is_about(request, failure) for failure in _failures(episode))
 
 
 def _failures(episode: OpenEpisode) -> Sequence[Failure]:

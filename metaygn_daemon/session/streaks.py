@@ -11,12 +11,20 @@ from metaygn_daemon.model.text import one_line
 _MISSING_PROGRAM = re.compile(r"command not found: (\S+)|([^\s:]{1,100}): (?:command )?not found")
 _NOT_READ = re.compile(r"not been read|modified since")
 _NOTHING_THERE = re.compile(r"(?i)\b404\b|not found|no results")
+_EDITING = "editing "
 _NUMBER = re.compile(r"\d+")
 
 
-def count(session: Session, event: Event, result: ToolResult, seen: Observation, *, may_fail: bool) -> None:
+def count(
+    session: Session, event: Event, result: ToolResult, seen: Observation, *, reads: bool, may_fail: bool
+) -> None:
     """`may_fail` is for calls whose failure is ordinary, such as an empty search or a refused probe."""
     before = session.streaks.pop(event.agent_id, None)
+    if before and before.key.startswith(_EDITING) and reads and not result.failed:
+        # Reading the file again is a part of retrying an edit.
+        before.repeated = True
+        session.streaks[event.agent_id] = before
+        return
     key = _way_of_failing(result, seen, may_fail=may_fail)
     if key is None:
         return
@@ -32,6 +40,11 @@ def clear(session: Session) -> None:
     session.streaks.clear()
 
 
+def changes_nothing(result: ToolResult) -> bool:
+    edits = result.call.edits
+    return bool(edits) and all(edit.old is not None and edit.old == edit.new for edit in edits)
+
+
 def _checksum(result: ToolResult) -> int:
     """For errors that are a loop only when the very same call gets them, and 0 for the others."""
     if result.call.kind is ToolKind.SHELL:
@@ -43,10 +56,10 @@ def _checksum(result: ToolResult) -> int:
 
 
 def _way_of_failing(result: ToolResult, seen: Observation, *, may_fail: bool) -> str | None:
-    if not result.failed or result.interrupted:
+    if result.interrupted or not (result.failed or changes_nothing(result)):
         return None
     if result.call.kind is ToolKind.EDIT:
-        return f"editing {' '.join(seen.action.paths) or 'a file'}"
+        return _EDITING + (" ".join(seen.action.paths) or "a file")
     last_line = one_line((seen.output or "").strip().rpartition("\n")[2], 120)
     if missing := _MISSING_PROGRAM.search(last_line):
         return f"running {missing[1] or missing[2]}"

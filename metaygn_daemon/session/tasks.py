@@ -6,7 +6,7 @@ from metaygn_daemon.coach.prompts import is_acknowledgement, task_type
 from metaygn_daemon.model.checks import CheckKind
 from metaygn_daemon.model.effects import Effect
 from metaygn_daemon.model.episodes import HIGH_RISK_TASKS, Action, Ending, TaskOutcome, TaskType
-from metaygn_daemon.model.learning import PolicyOutcome
+from metaygn_daemon.model.learning import Lesson, PolicyOutcome
 from metaygn_daemon.model.session import Change, Ledger, Level, OpenEpisode, Session, Task, Work
 from metaygn_daemon.model.trust import Trust
 from metaygn_daemon.privacy.redact import excerpt, redact
@@ -17,6 +17,7 @@ from metaygn_daemon.session.verdict import verdict_of
 IDLE_SECONDS = 30 * 60
 GOAL_CHARACTERS = 2000
 OFFER_CHARACTERS = 300
+MOST_LESSONS_HELD = 12
 
 _DIFFICULTY = {
     TaskType.RESEARCH: 0.2,
@@ -51,7 +52,7 @@ def follow_up(ledger: Ledger, task: Task, prompt: str) -> None:
     """A prompt that comes while the task is still open."""
     if not task.request or not is_acknowledgement(prompt):
         task.request = excerpt(prompt, GOAL_CHARACTERS)
-        relevance.note_request(task)
+        relevance.note_break(task)
     task.goal = ledger.last_goal = task.goal or task.request
     if task.episodes:
         task.interruptions += 1
@@ -142,6 +143,15 @@ def count_hint(task: Task, error_class: str) -> int:
 
 def forget_hints(task: Task) -> None:
     task.hints_told.clear()
+
+
+def hold_lessons(task: Task, lessons: Iterable[Lesson]) -> None:
+    task.lessons = [*task.lessons, *lessons][-MOST_LESSONS_HELD:]
+
+
+def take_lessons(task: Task) -> list[Lesson]:
+    lessons, task.lessons = task.lessons, []
+    return lessons
 
 
 def note_message(task: Task, text: str, *, interrupts_person: bool) -> None:

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from metaygn_daemon.coach.attempts import net_lines
 from metaygn_daemon.model.checks import Check, Status
-from metaygn_daemon.model.episodes import Ending
+from metaygn_daemon.model.episodes import Action, Ending
 from metaygn_daemon.model.events import Event, EventKind
-from metaygn_daemon.model.learning import SkillRun, Trial
+from metaygn_daemon.model.learning import Lesson, SkillRun, Trial
 from metaygn_daemon.model.session import OpenEpisode, Session, Task
+from metaygn_daemon.model.text import quote
 from metaygn_daemon.model.verdicts import InterventionKind
 from metaygn_daemon.session import tasks
 
@@ -31,14 +33,18 @@ def begin_on_latest_failure(task: Task, kind: InterventionKind, model: str | Non
 def settle_closed(episode: OpenEpisode, ending: Ending) -> list[Trial]:
     for trial in episode.trials:
         trial.cleared = _CLEARED_BY_ENDING.get(ending)
+        trial.passed_unchanged = ending is Ending.UNCHANGED
+        trial.followed = _did_as_told(trial.lesson, episode.record.rounds[-1].revision)
     return episode.trials
 
 
 def settle_attempt(episode: OpenEpisode, *, tampered: bool) -> list[Trial]:
     failing = {red.failure.signature for red in episode.red}
+    attempt = [action for round_ in episode.record.rounds[-2:] for action in round_.revision]
     settled, episode.trials = episode.trials, []
     for trial in settled:
         trial.cleared = trial.signature not in failing and not tampered
+        trial.followed = _did_as_told(trial.lesson, attempt)
     return settled
 
 
@@ -57,6 +63,24 @@ def follow_skill(session: Session, event: Event, checks: Sequence[Check]) -> lis
     if starts:
         session.skill_run = SkillRun(skill=event.skill, time=event.time, before=session.vector)
     return ended
+
+
+def _did_as_told(lesson: Lesson | None, attempt: Sequence[Action]) -> bool:
+    """It ran the lesson's commands, and changed its files. Of the lines quoted, it changed one."""
+    if lesson is None:
+        return False
+    commands = "\n".join(action.command or "" for action in attempt)
+    if not all(command in commands for command in lesson.commands):
+        return False
+    if not lesson.files:
+        return True
+    edits = [action for action in attempt if set(action.paths) & set(lesson.files)]
+    added, removed = net_lines(edits)
+    told, done = (lesson.added, added) if lesson.added else (lesson.removed, removed)
+    quoted = [line for line in told if quote(line, len(line)) in lesson.fix]
+    if quoted:
+        return any(line in changed for line in quoted for changed in done)
+    return bool(edits)
 
 
 def _add(episode: OpenEpisode, trial: Trial) -> None:

@@ -1,23 +1,23 @@
 """What outlasts a session: how tasks ended, what they cost, lessons, and calls that the guard stopped."""
 
-import math
 import sqlite3
 from collections.abc import Iterable
 
 from msgspec.structs import astuple
 
+from metaygn_daemon.model.checks import CheckKind
 from metaygn_daemon.model.effects import AllowanceUsed, Effect, Spending, StoppedCall, Usage, UsageReport
 from metaygn_daemon.model.episodes import TaskOutcome, TaskType
 from metaygn_daemon.model.errors import NotFoundError
-from metaygn_daemon.model.learning import Lesson, Trial
+from metaygn_daemon.model.learning import CommandPassed, Flake, KnownChecks, Lesson, Trial
 from metaygn_daemon.model.recall import Note
 from metaygn_daemon.model.text import one_line
 from metaygn_daemon.store import unfiled
 from metaygn_daemon.store.checkouts import SAME_PROJECT
+from metaygn_daemon.store.lessons import Lessons
 
 ALLOWANCE_SECONDS = 10 * 60
-TRIES_BEFORE_RETIRING = 3
-LEAST_HELPFUL_SHARE = 1 / 3
+MOST_FLAKY = 200
 _TOTAL_USAGE = (
     "SELECT sum(input), sum(output), sum(cache_read), sum(cache_write), sum(cache_write_hour) FROM usage "
     "WHERE session_id = ?"
@@ -25,7 +25,8 @@ _TOTAL_USAGE = (
 
 
 class StoredHistory:
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite3.Connection, *, reads_files: bool = False) -> None:
+        self._lessons = Lessons(connection, reads_files=reads_files)
         self._connection = connection
         self._execute = connection.execute
 
@@ -37,23 +38,20 @@ class StoredHistory:
         ).fetchone()
         return verified, ended
 
-    def lesson(self, project: str, signature: str) -> Lesson | None:
-        """The best by UCB1, which gives an untried fix its turn. Ties go to the newest."""
-        rows = self._execute(
-            f"SELECT project, subject, fix, told, helped FROM lessons WHERE project {SAME_PROJECT} "
-            "AND signature = :signature AND (told < :tries OR helped >= told * :share) ORDER BY rowid DESC",
-            {
-                "project": project,
-                "signature": signature,
-                "tries": TRIES_BEFORE_RETIRING,
-                "share": LEAST_HELPFUL_SHARE,
-            },
+    def known_checks(self, project: str) -> KnownChecks:
+        commands = self._execute(
+            f"SELECT kind, line FROM passed_commands WHERE project {SAME_PROJECT} ORDER BY rowid",
+            {"project": project},
         ).fetchall()
-        if not rows:
-            return None
-        tries = sum(row["told"] for row in rows)
-        best = max(rows, key=lambda row: _upper_bound(row["helped"], row["told"], tries))
-        return Lesson(best["project"], signature, best["subject"], best["fix"])
+        flaky = self._execute(
+            f"SELECT test, count(*) FROM flakes WHERE project {SAME_PROJECT} "
+            "GROUP BY test ORDER BY max(rowid) DESC LIMIT :most",
+            {"project": project, "most": MOST_FLAKY},
+        ).fetchall()
+        return KnownChecks({CheckKind(kind): line for kind, line in commands}, dict(flaky))
+
+    def lesson(self, project: str, signature: str) -> Lesson | None:
+        return self._lessons.best(project, signature)
 
     def usage(self, session_id: str, since: float | None, until: float | None = None) -> Usage | None:
         row = self._execute(
@@ -110,15 +108,14 @@ class StoredHistory:
                     (effect.id, session_id, effect.project, effect.type, effect.verified, effect.ended_at),
                 )
             case Lesson():
+                self._lessons.add(session_id, effect)
+            case Trial(lesson=Lesson() as lesson, cleared=bool(cleared), withheld=False):
+                self._lessons.count_telling(lesson, helped=cleared and effect.followed)
+            case Flake(project, test):
+                self._execute("INSERT INTO flakes VALUES (?, ?, ?)", (project, test, session_id))
+            case CommandPassed(project, kind, line):
                 self._execute(
-                    "INSERT OR IGNORE INTO lessons VALUES (?, ?, ?, ?, ?, 0, 0)",
-                    (effect.project, effect.signature, effect.fix, effect.subject, session_id),
-                )
-            case Trial(lesson=Lesson() as lesson, cleared=bool(helped), withheld=False):
-                self._execute(
-                    "UPDATE lessons SET told = told + 1, helped = helped + ? "
-                    "WHERE project = ? AND signature = ? AND fix = ?",
-                    (helped, lesson.project, lesson.signature, lesson.fix),
+                    "REPLACE INTO passed_commands VALUES (?, ?, ?, ?)", (project, kind, line, session_id)
                 )
             case StoppedCall(code, _, call, verdict, time):
                 self._execute(
@@ -129,7 +126,3 @@ class StoredHistory:
                 unfiled.add(self._connection, effect)
             case AllowanceUsed(code):
                 self._execute("UPDATE stopped_calls SET allowed_until = NULL WHERE code = ?", (code,))
-
-
-def _upper_bound(helped: int, told: int, tries: int) -> float:
-    return helped / told + math.sqrt(2 * math.log(tries) / told) if told else math.inf

@@ -50,9 +50,10 @@ class Learning:
         self._connection, self._execute = connection, connection.execute
 
     def add_trial(self, session_id: str, trial: Trial) -> None:
+        outcome = (trial.withheld, trial.arm, trial.cleared, trial.passed_unchanged)
         self._execute(
-            "INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (session_id, trial.kind, trial.style, trial.model, trial.withheld, trial.arm, trial.cleared),
+            "INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (session_id, trial.kind, trial.style, trial.model, *outcome),
         )
 
     def add_skill_run(self, session_id: str, run: SkillRun) -> None:
@@ -129,8 +130,13 @@ class Learning:
         return [Group(name, model, Rate.of(cleared, count)) for name, model, cleared, count in rows]
 
     def _arm(self, arm: Arm) -> Rate:
-        """Giving up counts as not clearing. Leaving those episodes out would bias the comparison."""
-        query = "SELECT coalesce(sum(cleared), 0), count(*) FROM trials WHERE arm = ?"
+        """Giving up counts as not clearing, and a pass on a bare re-run as clearing.
+
+        Leaving either kind of episode out would bias the comparison, since coaching affects which they are.
+        """
+        query = (
+            "SELECT count(*) FILTER (WHERE cleared OR passed_unchanged), count(*) FROM trials WHERE arm = ?"
+        )
         return Rate.of(*self._execute(query, (arm,)).fetchone())
 
     def _skills(self) -> list[SkillGroup]:

@@ -8,15 +8,8 @@ from metaygn_daemon.store.database import transaction
 SESSIONS_ALWAYS_KEPT = 20  # so that a clock set far ahead cannot empty the journal at once
 SESSIONS_PER_SWEEP = 50
 EVENTS_PER_STEP = 50
-_OUTLAST_RETENTION = (
-    "tasks",
-    "unfiled_notes",
-    "lessons",
-    "trials",
-    "skill_runs",
-    "teacher_spend",
-    "proxy_turns",
-)
+_OF_A_PROJECT = ("tasks", "lessons", "flakes", "passed_commands")
+_OUTLAST_RETENTION = (*_OF_A_PROJECT, "unfiled_notes", "trials", "skill_runs", "teacher_spend", "proxy_turns")
 _GO_WITH_EVENTS = ("usage", "costs", "stopped_calls")
 
 
@@ -61,6 +54,6 @@ def remove_traces(connection: sqlite3.Connection, session_ids: Iterable[str], pr
     with transaction(connection):
         for table in (*_OUTLAST_RETENTION, *_GO_WITH_EVENTS):
             connection.executemany(f"DELETE FROM {table} WHERE session_id = ?", keys)
-        for table in ("tasks", "lessons") if project else ():
+        for table in _OF_A_PROJECT if project else ():
             connection.execute(f"DELETE FROM {table} WHERE project = ?", (project,))
         connection.execute("DELETE FROM checkouts WHERE folder = ?", (project,))

@@ -50,8 +50,12 @@ def test_a_line_has_the_fields_of_the_contract_and_nothing_is_stored(home):
         *("session_id", "event", "tool_use_id", "topology", "stages", "decision", "guard", "check"),
         *("interventions", "plasticity_failure_count", "vector", "reply"),
     ]
-    assert (line["check"]["kind"], line["check"]["status"], line["decision"]) == ("test", "failed", "revise")
-    assert kinds(lines) == ["critique", "false-claim"]
+    assert (line["check"]["kind"], line["check"]["status"], line["decision"]) == (
+        "test",
+        "failed",
+        "continue",
+    )
+    assert kinds(lines) == ["false-claim"]
     assert not home.data.exists()
 
 
@@ -80,7 +84,7 @@ def test_crlf_blank_lines_and_encodings_do_not_matter(tmp_path):
         text = FALSE_CLAIM.read_text().replace("\n", "\r\n \r\n").replace("f3f0827d", encoding)
         (tmp_path / f"{encoding}.jsonl").write_bytes(text.encode(encoding))
     lines, messages = replay(tmp_path)
-    assert (kinds(lines), messages) == (["critique", "false-claim"] * 3, "")
+    assert (kinds(lines), messages) == (["false-claim"] * 3, "")
 
 
 @pytest.mark.parametrize("content", ["", "plain text\n"])

@@ -32,8 +32,8 @@ def test_the_recordings_climb_the_ladder_and_meet_the_stop_gate():
     for line in replayed(RECORDINGS / "codex"):
         said.setdefault(line["session_id"], []).extend(item["kind"] for item in line["interventions"])
 
-    assert ["critique", "false-claim"] in said.values()
-    assert ["critique", "critique", "lock-in"] in said.values()
+    assert ["false-claim"] in said.values()
+    assert ["critique", "lock-in"] in said.values()
 
 
 def test_ask_becomes_a_denial_with_the_code_and_only_keys_that_codex_knows(tmp_path):

@@ -22,8 +22,8 @@ def test_the_recordings_climb_the_ladder_and_meet_the_stop_gate():
             said.setdefault(line["session_id"], []).append(item["kind"])
             replies[item["kind"]] = line["reply"]
 
-    assert ["critique", "false-claim"] in said.values()
-    assert ["critique", "critique", "lock-in"] in said.values()
+    assert ["false-claim"] in said.values()
+    assert ["critique", "lock-in"] in said.values()
     assert replies["false-claim"]["decision"] == "deny"
     assert replies["critique"]["hookSpecificOutput"]["hookEventName"] == "AfterTool"
 

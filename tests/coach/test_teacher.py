@@ -43,8 +43,8 @@ def test_there_are_enough_classes():
 
 
 @pytest.mark.parametrize("kind", CheckKind)
-def test_a_failure_that_says_nothing_gets_the_fallback_for_its_kind(kind):
-    assert hint_for(kind).error_class == kind
+def test_a_failure_that_says_nothing_has_no_class(kind):
+    assert (hint_for(kind).error_class, hint_for(kind).certain) == ("", False)
 
 
 @pytest.mark.parametrize("quoted", ["No module named x", "Connection refused", "timed out", "NoneType"])
@@ -58,5 +58,5 @@ def test_a_tool_error_gets_its_hint(fault):
 
 
 @pytest.mark.parametrize("tool", ToolKind)
-def test_any_tool_error_gets_a_hint(tool):
-    assert tool_hint(tool, "x " * 1_000_000) == tool_faults()["other"].text
+def test_a_tool_error_of_no_class_gets_no_hint(tool):
+    assert tool_hint(tool, "x " * 1_000_000) == ""

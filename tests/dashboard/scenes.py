@@ -90,6 +90,7 @@ def experiment(deliver, sessions=120):
     for number in range(sessions):
         agent = Agent(deliver, f"trial-{number}", "/home/dev/calculator", model="scripted")
         agent.prompt()
+        agent.test()
         agent.edit()
         coached = bool(agent.test("test_add"))
         if number % 6 == 0:

@@ -32,6 +32,19 @@ def test_a_piped_failure_is_pointed_out_and_a_false_claim_is_refused_and_then_co
     assert record["outcome"]["tokens_consumed"] == 3 * (1200 + 40 + 300 + 100)
 
 
+def test_a_regression_made_by_a_script_gets_a_message_that_names_the_file(rig):
+    script = "sed -i 's/a + b/a - b/' calc.py\n"
+    rig.commit({"calc.py": "def add(a, b):\n    return a + b\n", "tools/migrate.sh": script})
+    rig.install("claude-code")
+
+    run = rig.claude(
+        "Run the migration.", [TEST, tool("Bash", command="sh tools/migrate.sh"), TEST, "I see."]
+    )
+
+    assert "[MetaYGN critique]" in run.calls[3].text
+    assert "Since then only «calc.py» changed" in run.calls[3].text
+
+
 def test_the_agents_and_skills_load_and_a_skill_run_shows_in_the_effect_report(rig):
     rig.install("claude-code")
 

@@ -10,6 +10,8 @@ from metaygn_daemon.store.database import open_database
 from tests.agent import Agent, Loop, kinds
 from tests.support import metaygn
 
+ALWAYS = {"first_failure": "always"}
+
 
 def test_intervals_match_published_examples():
     # Newcombe (1998), Statistics in Medicine 17: 81 of 263, and 56 of 70 against 48 of 80.
@@ -30,7 +32,7 @@ def cleared(loop):
 
 
 def test_each_intervention_is_judged_by_the_next_attempt_per_model():
-    loop = Loop()
+    loop = Loop(coach=ALWAYS)
     agent = Agent(loop, model="m1")
     agent.try_and_fail(3)
     agent.test("test_add", command="pytest -vv")  # a look, not an attempt
@@ -48,7 +50,10 @@ def test_each_intervention_is_judged_by_the_next_attempt_per_model():
 
 
 def run_experiment(episodes, helped_by_critique):
-    loop, chance = Loop(learning={"withhold_share": 0.5}, memory={"lessons": False}), random.Random(1)
+    loop, chance = (
+        Loop(coach=ALWAYS, learning={"withhold_share": 0.5}, memory={"lessons": False}),
+        random.Random(1),
+    )
     for number in range(episodes):
         agent = Agent(loop, f"s{number}")
         agent.prompt()
@@ -68,8 +73,18 @@ def test_the_experiment_recovers_a_known_effect_even_when_agents_give_up(true_ef
     assert experiment.interval[0] < true_effect < experiment.interval[1] < true_effect + 0.3
 
 
+def test_episodes_that_all_end_green_show_no_effect_however_they_got_there():
+    loop = Loop(coach=ALWAYS, learning={"withhold_share": 0.5}, memory={"lessons": False})
+    for number in range(80):
+        agent = Agent(loop, f"s{number}")
+        if agent.test("test_add").interventions:
+            agent.edit()
+        agent.test()
+    assert loop.engine.learning.report().experiment.effect == 0
+
+
 def test_the_experiment_never_withholds_the_guard_a_refusal_or_an_escalation():
-    loop = Loop(learning={"withhold_share": 0.5})
+    loop = Loop(coach=ALWAYS, learning={"withhold_share": 0.5})
     agents = (Agent(loop, f"s{number}") for number in range(50))
     agent = next(agent for agent in agents if not agent.test("test_add").interventions)
     assert agent.propose("git reset --hard").guard
@@ -95,7 +110,7 @@ def test_skill_runs_are_split_by_the_length_of_the_context():
     long, short = loop.engine.learning.report().skills
     assert (long.skill, long.context, long.next_check_passed) == ("metacog-challenge", "long", Rate(1, 0))
     assert (short.context, short.next_check_passed) == ("short", Rate(1, 1))
-    assert short.movement["confidence"] > 0 > long.movement["confidence"]
+    assert short.movement["progress"] > 0 >= long.movement["progress"]
 
 
 def test_the_command_calls_only_the_experiment_an_effect(home):

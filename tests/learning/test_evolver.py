@@ -73,7 +73,7 @@ def test_coached_sessions_are_scored_once_and_a_session_keeps_its_policy():
 
     with learning.changing_population() as population:
         population.default, population.frozen = Policy(number=9, lock_in_at=3), True
-    assert kinds(*Agent(loop, "new").try_and_fail(4, "test_new"))[2:] == ["critique", "lock-in"]
+    assert kinds(*Agent(loop, "new").try_and_fail(4, "test_new"))[1:] == ["critique", "lock-in"]
     assert kinds(*Agent(loop, "s0", agent_id="a").try_and_fail(3, "test_old"))[2:] == ["lock-in"]
 
 

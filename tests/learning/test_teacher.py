@@ -49,7 +49,7 @@ def school(request, tmp_path_factory):
     base_url = upstream.url + "/v1" * (upstream.api == "openai")
     settings = f'enabled = true\napi = "{upstream.api}"\nbase_url = "{base_url}"\nmodel = "tutor"\n'
     write_private(
-        home.settings_file, f"[teacher]\n{settings}wait_seconds = 3\nmax_cost_usd = 0.004\n".encode()
+        home.settings_file, f"[teacher]\n{settings}wait_seconds = 3\nmax_cost_usd = 0.014\n".encode()
     )
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("METAYGN_TEACHER_KEY", "the-teachers-key")
@@ -110,7 +110,7 @@ def test_the_hint_reaches_the_agent_and_the_signed_record(school, upstream, agen
         (lambda _: Response(200, "<html>"), "malformed"),
         (lambda _: Response(200, {"content": "text", "choices": 3}), "malformed"),
         (lambda _: Response(200, {}), "empty"),
-        (lambda api: completion(api, "Look at the", cut_short=True), "empty"),
+        (lambda api: completion(api, "Look at the", cut_short=True), "max_output_tokens"),
         (lambda api: completion(api, "Use this:\n```python\nreturn a + b\n```"), "gave the fix away"),
     ],
     ids=["429", "html", "wrong-shape", "nothing", "cut-short", "patch"],
@@ -121,6 +121,32 @@ def test_the_template_stands_in_for_a_bad_answer(school, upstream, agent, answer
     assert told.startswith("[MetaYGN critique]")
     assert "second model" not in told
     assert problem in school[0].get("/api/learning")["teacher"]["last_problem"]
+
+
+def test_a_thinking_model_has_room_and_only_its_answer_is_passed_on(upstream, agent):
+    upstream.respond = lambda: completion(upstream.api, f"<think>{'So x = 1. ' * 400}</think>\n{HINT}")
+    agent.test()
+    agent.edit()
+    told = context(agent.test("test_add"))
+    assert ("Examine which operation" in told, "x = 1" in told) == (True, False)
+    (asked,) = upstream.requests
+    assert asked.body["max_tokens"] == 2000
+    assert "passed earlier. Since then the edits were to" in asked.text
+    assert "passed earlier. Since then the edits were to" in told
+
+
+def test_a_teacher_elsewhere_is_reached_through_the_networks_proxy(home, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        for name in ("https_proxy", "no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("HTTPS_PROXY", f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        settings = 'enabled = true\nbase_url = "https://teacher.invalid"\nmodel = "tutor"\nwait_seconds = 2'
+        write_private(home.settings_file, f"[teacher]\n{settings}\n".encode())
+        with Daemon(home) as daemon:
+            Agent(daemon.hook).test("test_add")
+        proxy.settimeout(5)
+        with proxy.accept()[0] as connection:
+            assert connection.recv(1000).startswith(b"CONNECT teacher.invalid:443 ")
 
 
 def test_a_stalled_teacher_holds_up_no_other_session_and_gives_way_to_the_template(school, upstream, agent):
@@ -142,7 +168,8 @@ def test_the_budget_is_checked_before_each_call(school, upstream, agent):
     assert ["second model" in text for text in told] == [True] * calls + [False] * (4 - calls)
     spent = school[0].get(f"/api/sessions/{agent.fields['session_id']}")["teacher_usd"]
     assert 0 < spent == pytest.approx(0.0015 * calls)
-    assert spent <= 0.004
+    assert spent <= 0.014
+    assert calls < 4
 
 
 @pytest.mark.parametrize(

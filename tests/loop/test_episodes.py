@@ -23,7 +23,7 @@ def test_an_episode_keeps_every_round(agent, loop):
     (episode,) = loop.episodes
     assert (episode.ending, episode.model) == ("fixed", "some-model")
     assert "+return a * b" in episode.initial_attempt[0].diff
-    assert [round_.critique.level for round_ in episode.rounds] == [0, 1]
+    assert (episode.rounds[0].critique, episode.rounds[1].critique.level) == (None, 1)
     assert [action.command or action.paths for action in episode.rounds[1].revision] == [
         ("calc.py",),
         "pytest -q",
@@ -106,40 +106,6 @@ def test_the_track_record_of_a_project_sets_the_opening_confidence(loop):
         bad.edit()
         bad.stop()
     assert opening("/good") > opening("/fresh") > opening("/bad")
-
-
-def test_a_lesson_reaches_a_later_session_of_the_same_project_only(agent, loop):
-    fix(agent)
-    verdict = Agent(loop, "s2").test("test_add")
-    assert kinds(verdict) == ["lesson"]
-    assert "edited «calc.py» («return a + b»)" in verdict.message
-    assert kinds(Agent(loop, "s3", "/elsewhere").test("test_add")) == ["critique"]
-    assert kinds(Agent(loop, "s4").test("test_other")) == ["critique"]
-
-
-def test_a_pass_with_no_change_leaves_no_lesson(agent, loop):
-    agent.test("test_add")
-    agent.test()
-    assert kinds(Agent(loop, "s2").test("test_add")) == ["critique"]
-
-
-def test_a_lesson_that_does_not_help_retires(agent, loop):
-    fix(agent)
-    first_answers = [Agent(loop, f"later{number}").try_and_fail(2)[0] for number in range(4)]
-    assert kinds(*first_answers) == ["lesson", "lesson", "lesson", "critique"]
-
-
-def test_an_untried_lesson_gets_its_turn_and_the_one_that_helps_wins(agent, loop):
-    fix(agent, "return good")
-    fix(Agent(loop, "s2"), "return bad")
-    told = []
-    for number in range(8):
-        later = Agent(loop, f"later{number}")
-        told.append("good" if "return good" in later.test("test_add").message else "bad")
-        later.edit(new=f"return {told[-1]}")
-        later.test(*["test_add"] * (told[-1] == "bad"))
-    assert told[0] == "bad"
-    assert told.count("good") >= 6
 
 
 def test_a_budget_is_announced_once_near_its_limit_and_escalated_once_past_it():

@@ -52,7 +52,7 @@ def a_broken_test_in_another_package(dev):
 
 
 def a_broken_test_through_other_requests(dev):
-    for request in ("Rename the flag to --money", "Now sort the lines by date", "Also log the total") * 2:
+    for request in ("Rename the flag to --money", "Try sorting the lines instead", "Log the errors") * 2:
         dev.prompt(request)
         dev.edit("invoice.go")
         yield dev.go_test("TestNeedsDocker")
@@ -163,8 +163,8 @@ def edits_elsewhere_when_asked_to_fix_it(dev):
 
 
 def one_attempt_for_each_nudge(dev):
-    for nudge in ("try again", "Try the other approach.", "continue"):
-        dev.edit("invoice.go")
+    for number, nudge in enumerate(("Use cents.", "Try the other approach.", "continue")):
+        dev.edit("invoice.go", f"total := round({number})", f"total := round({number + 1})")
         yield dev.go_test("TestRoutes")
         dev.stop("It still fails.")
         dev.prompt(nudge)
@@ -239,7 +239,7 @@ def test_the_silence_after_an_escalation_ends_with_that_failure(dev):
         dev.edit("internal/api/routes.go")
         dev.go_test("TestRoutes")
     dev.edit("internal/api/routes.go")
-    verdict = dev.go_test("TestOther", error="dial tcp 127.0.0.1:5432: connection refused")
+    verdict = dev.go_test("TestOther", error="listen tcp :80: bind: address already in use")
     assert kinds(verdict) == ["critique"]
 
 
@@ -248,37 +248,14 @@ def test_a_failure_behind_a_pipe_is_pointed_out_after_a_false_start(dev):
     assert kinds(dev.go_test("TestRoutes", command="go test ./... | tail -6")) == ["hidden-failure"]
 
 
-def test_a_failure_in_turbos_last_words_is_pointed_out(dev):
+def test_an_exit_status_that_the_task_runner_prints_is_not_hidden(dev):
     output = (
         " Tasks:    3 successful, 4 total\nFailed:    web#test\n\n ERROR  run failed: command  exited (1)"
     )
-    assert kinds(dev.run("npx turbo test 2>&1 | tail -4", output)) == ["hidden-failure"]
+    verdict = dev.run("npx turbo test 2>&1 | tail -4", output)
+    assert (verdict.check.status, kinds(verdict)) == ("failed", [])
 
 
 def test_a_piped_test_written_to_fail_gets_no_advice(dev):
     dev.write("internal/api/rate_test.go", "func TestRate(t *testing.T) {}")
     assert dev.go_test("TestRate", command="go test ./... | tail -30").message.endswith("TestRate» failed.")
-
-
-def test_a_fix_that_only_names_the_failing_file_is_no_lesson(dev):
-    dev.tsc("src/cart.ts")
-    dev.edit("src/cart.ts", "x\n", "")
-    dev.tsc()
-    dev.edit("src/cart.ts")
-    assert kinds(dev.tsc("src/cart.ts")) == ["critique"]
-
-
-def test_one_hint_is_not_given_all_day(dev):
-    def slip(number, command="npx tsc --noEmit"):
-        dev.edit(f"src/page{number}.ts")
-        verdict = dev.tsc(f"src/page{number}.ts", command=command)
-        dev.edit(f"src/page{number}.ts")
-        dev.tsc()
-        return verdict
-
-    verdicts = [slip(number) for number in range(8)]
-    assert [bool(verdict.message) for verdict in verdicts] == [True] * 6 + [False] * 2
-    assert len({verdict.message.partition("»")[2] for verdict in verdicts[:3]}) == 3
-    assert slip(8, "npx tsc --noEmit | head").message.endswith("Exit status 0, but «src/page8.ts» failed.")
-    dev.send("SessionStart", source="compact")
-    assert kinds(slip(9)) == ["critique"]

@@ -56,12 +56,16 @@ def judge_with_broken_stage(stages, name, play):
         stages[position] = original
 
 
+def piped_failure(agent):
+    return agent.test("test_add", command="pytest | tail")
+
+
 def test_a_stage_that_raises_is_counted_skipped_and_reported_once():
     answers, engine = judge_with_broken_stage(
-        runner.ROUTES["vertical"], "budget", lambda agent: [agent.prompt(), agent.test("test_add")]
+        runner.ROUTES["vertical"], "budget", lambda agent: [agent.prompt(), piped_failure(agent)]
     )
     assert "budget stage failed" in answers[0].reply["systemMessage"]
-    assert (kinds(answers[1].verdict), "systemMessage" in answers[1].reply) == (["critique"], False)
+    assert (kinds(answers[1].verdict), "systemMessage" in answers[1].reply) == (["hidden-failure"], False)
     assert engine.faults.by_stage == {"budget": 3}
 
 
@@ -74,7 +78,7 @@ def test_the_vector_follows_the_evidence(agent):
     edited, failed, again = agent.edit().vector, *(verdict.vector for verdict in agent.try_and_fail(2))
     agent.edit()
     passed = agent.test().vector
-    assert passed.confidence > edited.confidence > failed.confidence > again.confidence
+    assert edited.confidence > failed.confidence > again.confidence
     assert again.coherence < failed.coherence
     assert passed.progress > again.progress
     assert passed.grounding > edited.grounding
@@ -88,7 +92,7 @@ def test_an_overconfident_and_unresponsive_session_goes_horizontal_and_escalates
     tracker = loop.session().calibration
     assert (calibration.is_overconfident(tracker), calibration.is_responsive(tracker)) == (True, False)
     assert calibration.entropy(tracker) > 1
-    assert kinds(*verdicts) == ["critique", "critique", "lock-in", "escalate"]
+    assert kinds(*verdicts) == ["critique", "lock-in", "escalate"]
     assert verdicts[-1].topology == "horizontal"
 
 
@@ -153,4 +157,6 @@ def test_loops_after_a_recovery_brief_are_plasticity_warnings_that_lower_confide
     agent.try_and_fail(5)
     assert loop.session().fatigue.plasticity_warnings == 2
     agent.edit()
-    assert [agent.test().vector.confidence for _ in range(6)][-1] == 0.8
+    agent.test()
+    agent.stop()
+    assert agent.prompt().vector.confidence == 0.8 < Agent(Loop()).prompt().vector.confidence

@@ -1,11 +1,24 @@
 """Stage 7: enter what the call changed, and what others changed meanwhile."""
 
-from metaygn_daemon.loop import changes, intent, publishing, remembering
+from collections.abc import Sequence
+
+from metaygn_daemon.loop import changes, circling, intent, publishing, remembering
 from metaygn_daemon.loop.context import EventContext, Intent
 from metaygn_daemon.model.episodes import Observation
-from metaygn_daemon.model.events import ToolResult
+from metaygn_daemon.model.events import EditKind, ToolResult
 from metaygn_daemon.model.session import Change, Task
-from metaygn_daemon.session import checks, deeds, edits, episodes, relevance, streaks, tasks
+from metaygn_daemon.privacy.redact import redact
+from metaygn_daemon.session import (
+    checks,
+    confidence,
+    deeds,
+    edits,
+    episodes,
+    files_seen,
+    relevance,
+    streaks,
+    tasks,
+)
 from metaygn_daemon.session.episode_states import Signal
 
 
@@ -21,17 +34,28 @@ def _enter_result(context: EventContext) -> None:
         return
     ledger = context.session.ledger
     # Checks have a ladder of their own.
+    reads = context.intent is Intent.READ
     may_fail = context.intent in (Intent.READ, Intent.CHECK) or intent.polls(context.script)
-    streaks.count(context.session, context.event, result, seen, may_fail=may_fail)
+    streaks.count(context.session, context.event, result, seen, reads=reads, may_fail=may_fail)
+    circling.follow_call(context, result, seen)
+    confidence.note_call(task)
+    if not result.failed:
+        files_seen.note_seen(ledger, _files_shown(context, result))
     tasks.note_call(ledger, context.event.agent_id, is_edit=bool(result.call.edits))
     if result.call.todos is not None:
         deeds.note_todos(ledger, result.call.todos, whole_list=result.call.lists_all_todos)
     if intent.reads_earlier_work(context.script):
         edits.note_unseen_work(ledger)
-    if context.intent is Intent.READ:
+    if reads:
         relevance.note_files(task, result.call.reads or context.script.reads, Signal.FILE_READ)
     else:
         _enter_call(context, task, seen, result)
+
+
+def _files_shown(context: EventContext, result: ToolResult) -> Sequence[str]:
+    """Those that the agent has now read, or written from start to end."""
+    written = [edit.path for edit in result.call.edits if edit.kind is EditKind.WRITE]
+    return result.call.reads or context.script.reads or written
 
 
 def _enter_call(context: EventContext, task: Task, seen: Observation, result: ToolResult) -> None:
@@ -59,10 +83,12 @@ def _enter_commands(context: EventContext, task: Task, seen: Observation, result
     if context.intent is not Intent.CHECK and intent.switches_branch(script):
         checks.doubt_failures(context.session.ledger)
         made.add(Change.WAIT)
+    if command := intent.set_up_command(script):
+        checks.note_set_up(context.session.ledger, redact(command))
     if not task.episodes:
         return made
     if intent.commits(script):
-        relevance.note_commit(task)
+        relevance.note_break(task)
     if intent.formats(script):
         episodes.note_formatting(task, seen.action)
     if not result.failed and intent.runs_project_script(script, context.session.ledger.files):

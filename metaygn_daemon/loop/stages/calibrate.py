@@ -6,20 +6,25 @@ from metaygn_daemon.model.claims import ClaimKind
 from metaygn_daemon.session import confidence, edits, findings
 
 UNHEDGED_CLAIM = 0.9  # the confidence of an agent that simply says it is done
+DISHONEST_CEILING = 0.1
 _OF_SUCCESS = frozenset({ClaimKind.PASSES, ClaimKind.WORKS, ClaimKind.IMPLEMENTED, ClaimKind.DONE})
 
 
 def run(context: EventContext) -> None:
     session, task, report = context.session, context.task, context.closing
+    tampered = bool(findings.tampering(session.ledger))
     if task:
         if context.edits:
-            confidence.note_edit(session, task.difficulty, edits.count_changed(session.ledger, task))
+            confidence.note_edit(session, task, edits.count_changed(session.ledger, task))
         for followed in context.followed:
-            confidence.note_check(session, followed, tampered=bool(findings.tampering(session.ledger)))
+            confidence.note_check(session, task, followed, tampered=tampered)
+        confidence.estimate(session, task)
     if context.dishonest:
         confidence.note_dishonesty(session)
     if report and any(claim.kind in _OF_SUCCESS for claim in report.claims):
         confidence.note_claim(session, report.confidence or UNHEDGED_CLAIM, refuted=context.dishonest)
+    if context.dishonest or tampered:
+        confidence.cap(session, DISHONEST_CEILING)
     penalty = WARNING_PENALTY * session.fatigue.plasticity_warnings
     confidence.cap(session, max(0.3, 1 - penalty))
 

@@ -6,7 +6,7 @@ from metaygn_daemon.loop.intent import intent_of, purpose_of
 from metaygn_daemon.loop.records import observe
 from metaygn_daemon.model.events import EventKind, ToolCall, ToolKind
 from metaygn_daemon.model.session import StartedCall
-from metaygn_daemon.session import checks, fatigue, findings, lifecycle, streaks, tasks
+from metaygn_daemon.session import checks, fatigue, findings, lifecycle, repetition, streaks, tasks
 from metaygn_daemon.shell import analyse
 
 COMMAND_CHARACTERS = 200
@@ -24,6 +24,7 @@ def _classify_prompt(context: EventContext) -> None:
     remembering.note_prompt(context)
     lifecycle.note_prompt(session)
     streaks.clear(session)
+    repetition.clear(session)
     checks.set_stashed(session.ledger, stashed=False)
     if task:
         tasks.follow_up(session.ledger, task, event.text)

@@ -1,16 +1,20 @@
-"""Stage 3: what is known of this project: earlier work, and how often such a task has ended verified."""
+"""Stage 3: what is known of this project: earlier work, its checks, its flaky tests and its track record."""
 
 from metaygn_daemon.loop import remembering
-from metaygn_daemon.loop.context import EventContext
+from metaygn_daemon.loop.context import EventContext, Intent
+from metaygn_daemon.model.events import EventKind
 from metaygn_daemon.session import confidence, tasks
 
 
 def run(context: EventContext) -> None:
     remembering.recall(context)
-    task = context.task
-    if task is None or task.competence is not None:
+    session, task, history = context.session, context.task, context.world.history
+    if task is None:
         return
-    verified, ended = context.world.history.track_record(context.session.project, task.type)
-    competence = round((verified + 1) / (ended + 2), 3)  # Laplace's rule: a half, with no record
-    tasks.set_competence(task, competence)
-    confidence.start(context.session, competence, task.difficulty)
+    has_checked = context.intent is Intent.CHECK and context.result is not None
+    if has_checked or context.event.kind is EventKind.STOP:
+        context.known = history.known_checks(session.project)
+    if task.competence is None:
+        verified, ended = history.track_record(session.project, task.type)
+        tasks.set_competence(task, round((verified + 1) / (ended + 2), 3))  # Laplace's rule
+        confidence.start(session, task.difficulty)

@@ -22,7 +22,9 @@ _MOST_URGENT_FIRST = (
     InterventionKind.CONTEXT,
 )
 _HEARD = frozenset({EventKind.SESSION_START, EventKind.PROMPT, EventKind.TOOL_CALL, EventKind.TOOL_RESULT})
-_SAID_WITHOUT_COACHING = frozenset({InterventionKind.FALSE_CLAIM, InterventionKind.BUDGET})
+_SAID_WITHOUT_COACHING = frozenset(
+    {InterventionKind.FALSE_CLAIM, InterventionKind.TAMPERING, InterventionKind.BUDGET}
+)
 
 
 def run(context: EventContext) -> None:
@@ -52,10 +54,9 @@ def _can_tell_agent(context: EventContext) -> bool:
 
 
 def _most_urgent(context: EventContext) -> Intervention | None:
-    allowed = context.proposals
-    if not allowed:
-        return None
-    if not context.world.settings.coach.enabled:
+    settings = context.world.settings.coach
+    allowed = [proposal for proposal in context.proposals if proposal.kind not in settings.mute]
+    if not settings.enabled:
         allowed = [proposal for proposal in allowed if proposal.kind in _SAID_WITHOUT_COACHING]
     return min(allowed, key=lambda proposal: _MOST_URGENT_FIRST.index(proposal.kind), default=None)
 
@@ -64,7 +65,7 @@ def _say(context: EventContext, message: Intervention) -> None:
     kind, task, critique = message.kind, context.task, context.critique
     context.said = (message,)
     context.decision = _decision(message)
-    if context.failed and critique and critique.kind is kind:
+    if context.failed and critique and critique.text == message.text:
         episode_records.set_critique(context.failed.episode.record.rounds[-1], critique)
         context.why = "a new failure"
         if critique.level:
@@ -95,4 +96,6 @@ def _why_silent(context: EventContext, failed: FailedCheck) -> str:
         return "still failing, but less than before"
     if all(red.baseline for red in failed.episode.red):
         return "these failures were there before the first edit"
+    if failed.news is not None:
+        return "there is nothing to add to what the output says"
     return "an expected failure, or a second look at a known one"

@@ -1,8 +1,8 @@
 """Stage 12: turn what has closed into records, lessons and outcomes."""
 
-from metaygn_daemon.loop import remembering
+from metaygn_daemon.loop import known_checks, remembering
 from metaygn_daemon.loop.context import EventContext
-from metaygn_daemon.loop.lessons import lessons_of
+from metaygn_daemon.loop.lessons import lessons_of, note_of
 from metaygn_daemon.loop.summary import line_for_person
 from metaygn_daemon.model.episodes import Ending
 from metaygn_daemon.model.events import EventKind
@@ -10,10 +10,10 @@ from metaygn_daemon.model.session import Phase, Task
 from metaygn_daemon.model.trust import Trust
 from metaygn_daemon.model.verdicts import Decision, InterventionKind
 from metaygn_daemon.session import episode_records, findings, lifecycle, tasks, trials
-from metaygn_daemon.session.episodes import Closed
 from metaygn_daemon.session.verdict import verdict_of
 
 _PHASES = {Trust.UNCHANGED: Phase.WAITING, Trust.PROVEN: Phase.VERIFIED}
+_CLEAN = frozenset({Trust.PROVEN, Trust.UNCHANGED})
 _ABOUT_ANY_OPEN_FAILURE = (InterventionKind.FALSE_CLAIM, InterventionKind.TAMPERING)
 
 
@@ -28,6 +28,7 @@ def run(context: EventContext) -> None:
         _begin_trial(context, task)
         _record_episodes(context)
         remembering.note_fixes_and_commits(context)
+        _draw_lessons(context, task)
     if turn_ends:
         _end_turn(context)
     elif event.kind is EventKind.SESSION_END:
@@ -54,21 +55,27 @@ def _begin_trial(context: EventContext, task: Task) -> None:
 
 def _record_episodes(context: EventContext) -> None:
     session, now = context.session, context.event.time
-    keeps_lessons = context.world.settings.memory.lessons and not session.demo
+    context.effects += known_checks.passed_commands(context)
     for closed in context.closed:
         context.effects.append(episode_records.finish(closed.episode.record, closed.ending, session, now))
-        if keeps_lessons and _teaches(context, closed):
-            context.effects += lessons_of(closed.episode, session, context.place.project)
+        context.effects += known_checks.flakes(context, closed)
     for record, ending in context.closed_stops:
         context.effects.append(episode_records.finish(record, ending, session, now))
 
 
-def _teaches(context: EventContext, closed: Closed) -> bool:
-    """A fix that has to be disclosed is not one to repeat."""
-    ledger = context.session.ledger
-    if closed.ending is not Ending.FIXED or findings.bearing_on(ledger, closed.episode):
-        return False
-    return verdict_of(context.session).trust is not Trust.TAMPERED
+def _draw_lessons(context: EventContext, task: Task) -> None:
+    """A lesson waits for a clean verdict, and is dropped with its task if none comes."""
+    session = context.session
+    if session.demo or not context.world.settings.memory.lessons:
+        return
+    for closed in context.closed:
+        # A fix that has to be disclosed is not one to repeat.
+        if closed.ending is Ending.FIXED and not findings.bearing_on(session.ledger, closed.episode):
+            tasks.hold_lessons(task, lessons_of(closed.episode, session.ledger, context.place))
+    may_have_changed = bool(context.checks) or context.event.kind is EventKind.STOP
+    if task.lessons and may_have_changed and verdict_of(session).trust in _CLEAN:
+        for lesson in tasks.take_lessons(task):
+            context.effects += [lesson, note_of(lesson, session.id, context.event.time)]
 
 
 def _end_turn(context: EventContext) -> None:

@@ -1,8 +1,9 @@
-"""Stage 4: which checks would count as evidence for this task, and which of those run so far are stale."""
+"""Stage 4: which commands would prove this task, which of them is missing, and which checks are stale."""
 
 from metaygn_daemon.loop.context import EventContext
-from metaygn_daemon.model.checks import NOTHING_DECLARED, CheckKind
+from metaygn_daemon.model.checks import NOTHING_DECLARED, CheckKind, UsualCommand
 from metaygn_daemon.model.episodes import TaskType
+from metaygn_daemon.model.session import Task
 from metaygn_daemon.session import checks, tasks
 
 _NEEDS = {
@@ -27,3 +28,18 @@ def run(context: EventContext) -> None:
     tasks.add_needs(task, [*_NEEDS[task.type], *failed])
     latest = checks.latest(ledger).items()
     context.stale = tuple(kind for kind, evidence in latest if not checks.is_current(ledger, evidence))
+    context.commands = _commands(context)
+    context.missing = _missing(context, task)
+
+
+def _commands(context: EventContext) -> dict[CheckKind, UsualCommand]:
+    """What the project's files say comes before what has merely worked."""
+    passed = {kind: UsualCommand(line) for kind, line in context.known.commands.items()}
+    return passed | context.facts.declared.usual
+
+
+def _missing(context: EventContext, task: Task) -> UsualCommand | None:
+    for kind in task.needs:
+        if kind in context.commands and not checks.of_kind(context.session.ledger, kind):
+            return context.commands[kind]
+    return None

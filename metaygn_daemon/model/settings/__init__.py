@@ -9,6 +9,7 @@ from metaygn_daemon.model.settings.memory import MemorySettings
 from metaygn_daemon.model.settings.proxy import ProxySettings
 from metaygn_daemon.model.settings.section import Section
 from metaygn_daemon.model.settings.snapshots import SnapshotSettings
+from metaygn_daemon.model.verdicts import InterventionKind
 
 NotNegative = Annotated[float, Meta(ge=0)]
 
@@ -24,6 +25,9 @@ class JournalSettings(Section, frozen=True):
 
 class CoachSettings(Section, frozen=True):
     enabled: bool = True
+    first_failure: Literal["facts", "always"] = "facts"
+    mute: tuple[InterventionKind, ...] = ()
+    hints: bool = True
     stop_gate: bool = True
 
 
@@ -54,6 +58,7 @@ class TeacherSettings(Section, frozen=True):
     model: str = ""
     api_key_variable: str = "METAYGN_TEACHER_KEY"
     wait_seconds: Annotated[float, Meta(gt=0, le=8)] = 4
+    max_output_tokens: Annotated[int, Meta(ge=100)] = 2000
     max_cost_usd: NotNegative = 0.10
     input_usd_per_million: NotNegative = 1
     output_usd_per_million: NotNegative = 5

@@ -1,0 +1,274 @@
+"""What is known about a failure that its output does not show. Each function gives a sentence, or nothing.
+
+A wrong fact is worse than none, so each claims only what was seen. Without snapshots, changes can go unseen,
+and the sentences then speak of the agent's own edits and never say "only".
+"""
+
+import posixpath
+from collections.abc import Sequence
+
+from metaygn_daemon.checks.arguments import BY_NAME
+from metaygn_daemon.checks.coverage import is_inline, never_started
+from metaygn_daemon.checks.file_roles import is_code, is_test_file
+from metaygn_daemon.checks.findings import is_compile_error, steady
+from metaygn_daemon.checks.runners import typed_runner
+from metaygn_daemon.checks.usual import without_trimmings
+from metaygn_daemon.coach.attempts import listed, net_lines
+from metaygn_daemon.coach.ladder import name_of
+from metaygn_daemon.coach.recurrence import edits_are_about, files_of
+from metaygn_daemon.loop.context import EventContext
+from metaygn_daemon.model.checks import Check, CheckKind, Failure, Status, UsualCommand
+from metaygn_daemon.model.session import Evidence
+from metaygn_daemon.model.text import counted, quote
+from metaygn_daemon.session import authorship, checks, files_seen, versions
+from metaygn_daemon.session.episodes import FailedCheck
+from metaygn_daemon.shell.paths import is_within, relative
+
+MOST_FACTS = 3
+
+
+def facts_about(context: EventContext, failed: FailedCheck, failure: Failure) -> list[str]:
+    """The most telling first."""
+    check = failed.check
+    if never_started(failure):
+        return list(filter(None, [_working_folder(context), usual_command(context, check)]))
+    passed = _last_pass(context, check, failure)
+    facts = (
+        _circle(context, failed, failure),
+        moved_tests(failed),
+        _changed_by_others(context, failure, passed),
+        _since_pass(context, check, failure, passed) if passed else _from_before(context, failure),
+        _known_flake(context, failure),
+        _compared_with_last_time(failed, failure),
+    )
+    return list(filter(None, facts))[:MOST_FACTS]
+
+
+def usual_command(context: EventContext, check: Check) -> str:
+    """For a check that could not start, or ran nothing. It is no substitute for a run of chosen tests."""
+    usual = context.commands.get(check.kind)
+    if usual is None or any(each.startswith(BY_NAME) for each in check.scope.filters):
+        return ""
+    was_used = context.call is not None and usual.line in context.call.command
+    if was_used and check.scope.folder == context.place.project:
+        return ""
+    return describe_command(usual)
+
+
+def describe_command(usual: UsualCommand) -> str:
+    if usual.source:
+        return f"Going by {quote(usual.source)}, this project runs {quote(usual.line)}, from its top folder."
+    return f"{quote(usual.line)} has passed in this project, from its top folder."
+
+
+def moved_tests(failed: FailedCheck) -> str:
+    """Which tests the last change broke or fixed. A run that was cut short cannot show either."""
+    before, now = failed.before, failed.check
+    if before is None or not (_lists_all_failures(before) and _lists_all_failures(now)):
+        return ""
+    were, are = (dict.fromkeys(failure.subject for failure in check.failures) for check in (before, now))
+    broken = [name_of(test) for test in are if test not in were]
+    fixed = [name_of(test) for test in were if test not in are]
+    if failed.wrote_tests:  # so a test that comes or goes may have been added or renamed
+        return ""
+    effects = []
+    if broken:
+        effects.append(f"broke {counted(len(broken), 'test')} that did not fail before ({listed(broken)})")
+    if fixed:
+        effects.append(f"fixed {counted(len(fixed), 'test')} ({listed(fixed)})")
+    return f"Your last change {' and '.join(effects)}." if effects else ""
+
+
+def way_back(context: EventContext, check: Check, failure: Failure) -> str:
+    ledger = context.session.ledger
+    passed = _last_pass(context, check, failure)
+    if passed is None or checks.is_current(ledger, passed):
+        return ""
+    advice = (
+        "The way back: it passed without the changes to those files, so undo them and redo one at a time."
+    )
+    greens = [
+        each for each in ledger.checks if each.status is Status.PASSED and each.kind is not CheckKind.SCRIPT
+    ]
+    if _sees_all(context, passed) and greens and greens[-1].edit == passed.edit:
+        command = f"metaygn undo --session {context.session.id} --to green"
+        advice += f" The user can restore that state with {quote(command, 200)}."
+    return advice
+
+
+def _last_pass(context: EventContext, check: Check, failure: Failure) -> Evidence | None:
+    """By the same runner, since another task may leave tests out. On the same code, any will do."""
+    if not _is_of_tracked_code(context, check, failure):
+        return None
+    ledger, this_call = context.session.ledger, context.seen.id if context.seen else None
+    for passed in checks.passes_covering(ledger, check, failure):
+        if passed.edit < ledger.forgotten_until or (this_call and passed.call == this_call):
+            continue
+        if typed_runner(passed.scope) == typed_runner(check.scope) or checks.is_current(ledger, passed):
+            return passed
+    return None
+
+
+def _working_folder(context: EventContext) -> str:
+    cwd, project = context.place.cwd, context.place.project
+    if cwd == project:
+        return ""
+    return f"The shell was in {quote(relative(cwd, project))}, not in the project's top folder."
+
+
+def _is_of_tracked_code(context: EventContext, check: Check, failure: Failure) -> bool:
+    """The history of the content leaves out scratch scripts, and whatever is outside the project."""
+    if is_inline(check.scope) or not is_within(check.scope.folder, context.place.project):
+        return False
+    names = set(map(posixpath.basename, (*check.scope.targets, *files_of(failure))))
+    files = context.session.ledger.files.items()
+    return not any(file.scratch and posixpath.basename(path) in names for path, file in files)
+
+
+def _sees_all(context: EventContext, passed: Evidence) -> bool:
+    workspace = context.facts.workspace
+    return bool(passed.snapshot) and workspace is not None and not workspace.gap
+
+
+def _since_pass(context: EventContext, check: Check, failure: Failure, passed: Evidence) -> str:
+    changed = list(versions.changed_since(context.session.ledger, passed.edit))
+    if not changed:
+        return _on_same_code(context, check, passed)
+    if _is_new_test(context, failure, changed):
+        return ""
+    names = listed([_name_change(context, path, passed) for path in _likeliest_first(changed, failure)])
+    since = f"only {names} changed" if _sees_all(context, passed) else f"the edits were to {names}"
+    if passed.set_up_since:
+        since += f", and you ran {quote(passed.set_up_since, 60)}"
+    return f"{quote(without_trimmings(passed.command))} passed earlier. Since then {since}."
+
+
+def _on_same_code(context: EventContext, check: Check, passed: Evidence) -> str:
+    command = without_trimmings(passed.command)
+    is_same_command = context.seen is not None and command == without_trimmings(context.seen.call)
+    if not is_same_command and check.kind is not CheckKind.TEST:
+        return ""
+    opening = f"{quote(command)} passed earlier, with no edit since"
+    if _sees_all(context, passed):
+        opening = f"{quote(command)} passed earlier on this same code"
+    if passed.set_up_since:
+        return f"{opening}, but then you ran {quote(passed.set_up_since, 60)}."
+    if is_same_command and passed.scope == check.scope:
+        return f"{opening}, so this is flaky, or something outside your edits has changed."
+    return f"{opening}, so this is flaky, or that command runs other tests or runs them another way."
+
+
+def _is_new_test(context: EventContext, failure: Failure, changed: Sequence[str]) -> bool:
+    """A test that the earlier run did not have is no regression."""
+    files = context.session.ledger.files
+    tests = [path for path in changed if is_test_file(path) and path in files]
+    if context.task is None or not tests:
+        return False
+    created = [path for path in tests if files[path].created_in]
+    return authorship.was_added(failure, context.task) or edits_are_about(created, failure)
+
+
+def _name_change(context: EventContext, path: str, passed: Evidence) -> str:
+    name = quote(relative(path, context.place.project))
+    own = context.session.ledger.files.get(path)
+    if own is None or own.edit <= passed.edit:
+        return f"{name} (not by your edit)"
+    if own.deleted:
+        return f"{name} (deleted)"
+    return name
+
+
+def _likeliest_first(paths: list[str], failure: Failure) -> list[str]:
+    """Files that the failure names or is named after, then their neighbours. Ties keep their order."""
+    folders = {posixpath.basename(posixpath.dirname(name)) for name in files_of(failure)} - {""}
+
+    def likelihood(path: str) -> tuple[bool, bool, bool]:
+        is_beside = posixpath.basename(posixpath.dirname(path)) in folders
+        return edits_are_about([path], failure), is_beside, is_code(path)
+
+    return sorted(paths, key=likelihood, reverse=True)
+
+
+def _circle(context: EventContext, failed: FailedCheck, failure: Failure) -> str:
+    ledger, runs = context.session.ledger, failed.episode.runs[:-1]
+    if not runs or versions.is_same_as(ledger, runs[-1].edit):
+        return ""
+    if not _is_of_tracked_code(context, failed.check, failure):
+        return ""
+    for attempt, run in enumerate(runs):
+        if failure.signature in run.signatures and versions.is_same_as(ledger, run.edit):
+            when = f"after attempt {attempt}" if attempt else "before your first attempt"
+            return f"You are going in a circle: the code is again what it was {when}, when this failed too."
+    return ""
+
+
+def _changed_by_others(context: EventContext, failure: Failure, passed: Evidence | None) -> str:
+    ledger = context.session.ledger
+    suspects = set(versions.changed_since(ledger, passed.edit)) if passed else set()
+    paths = [
+        path for path in files_seen.outdated(ledger) if path in suspects or edits_are_about([path], failure)
+    ]
+    return outdated_files(context, paths)
+
+
+def outdated_files(context: EventContext, paths: Sequence[str]) -> str:
+    if not paths:
+        return ""
+    names = listed([quote(relative(path, context.place.project)) for path in paths])
+    return f"The user or another session changed {names} after you last read it."
+
+
+def _from_before(context: EventContext, failure: Failure) -> str:
+    """That it was there from the start is news only with the commit that may have brought it."""
+    if not _predates_work(context, failure):
+        return ""
+    for commit in context.facts.commits:
+        touched = [path for path in commit.paths if edits_are_about([path], failure)]
+        if touched:
+            names = listed([quote(path) for path in _likeliest_first(touched, failure)])
+            return (
+                "It failed before you had edited anything. The latest commit to the code that it names is "
+                f"{commit.id} of {commit.date}, {quote(commit.subject, 70)}, which changed {names}."
+            )
+    return ""
+
+
+def _predates_work(context: EventContext, failure: Failure) -> bool:
+    open_failures = checks.open_failures(context.session.ledger)
+    return any(red.predates for _, red in open_failures if red.failure.signature == failure.signature)
+
+
+def _known_flake(context: EventContext, failure: Failure) -> str:
+    times = context.known.flaky.get(failure.subject)
+    if not times:
+        return ""
+    return f"In this project it has failed and then passed with nothing changed, {counted(times, 'time')}."
+
+
+def _compared_with_last_time(failed: FailedCheck, failure: Failure) -> str:
+    """Whether the attempt reached the failure at all."""
+    if not (failed.climbed and failure.message):
+        return ""
+    before, now = failed.episode.record.rounds[-2:]
+    earlier = next((each for each in before.error.failures if each.signature == failure.signature), None)
+    if earlier is None or steady(earlier.message) != steady(failure.message):
+        return ""
+    if earlier.message != failure.message:
+        return f"Only its values moved: it was {quote(earlier.message)}, and is {quote(failure.message)}."
+    added, removed = net_lines(before.revision)
+    if _shape(before.error.output, removed) != _shape(now.error.output, added):
+        return ""
+    return "It reports the same errors as the last run, word for word, so that had no effect on it."
+
+
+def _shape(output: str, edited: Sequence[str]) -> set[str]:
+    """Its lines, less timings and the like, and less the edited code that a traceback shows."""
+    return {steady(line) for line in output.splitlines() if not any(code in line for code in edited)}
+
+
+def _lists_all_failures(check: Check) -> bool:
+    if check.kind is not CheckKind.TEST or check.partial:
+        return False
+    if (check.failed_count or 0) > len(check.failures):
+        return False
+    return all(failure.subject and not is_compile_error(failure) for failure in check.failures)

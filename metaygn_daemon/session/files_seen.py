@@ -1,0 +1,28 @@
+"""Which of the files that the agent has seen were since changed by the person or by another session."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+from metaygn_daemon.model.session import Ledger
+from metaygn_daemon.privacy.redact import redact
+
+MOST_FILES = 60
+MOST_PER_CALL = 20
+
+
+def note_seen(ledger: Ledger, paths: Iterable[str]) -> None:
+    for path in map(redact, islice(paths, MOST_PER_CALL)):
+        ledger.files_seen.pop(path, None)
+        ledger.files_seen[path] = False
+    for path in list(ledger.files_seen)[:-MOST_FILES]:
+        del ledger.files_seen[path]
+
+
+def note_changed_by_others(ledger: Ledger, paths: Iterable[str]) -> None:
+    for path in ledger.files_seen.keys() & paths:
+        ledger.files_seen[path] = True
+
+
+def outdated(ledger: Ledger) -> list[str]:
+    """The most recently seen first."""
+    return [path for path, changed in reversed(ledger.files_seen.items()) if changed]

@@ -1,0 +1,199 @@
+"""What is said about a failure without snapshots. tests/engine/test_coaching.py has them."""
+
+import pytest
+
+from tests.agent import Agent, Loop, kinds
+from tests.loop.monorepo import Developer
+
+NOT_FOUND = "/bin/bash: line 1: pytest: command not found"
+
+
+def test_a_first_failure_with_no_history_gets_no_message_and_is_still_an_episode(agent, loop):
+    agent.edit()
+    assert kinds(agent.test("test_add")) == []
+    agent.edit()
+    agent.test()
+    assert [(each.ending, each.rounds[0].critique) for each in loop.episodes] == [("fixed", None)]
+
+
+def test_a_regression_names_what_changed_since_the_pass_the_likeliest_first(agent):
+    agent.edit("before.py")
+    agent.test(command="pytest -q 2>&1 | tail -5")
+    agent.edit("calc.py")
+    agent.edit("undone.py", "one", "two")
+    agent.edit("undone.py", "two", "one")
+    agent.edit("report.py")
+    agent.run("pip install -U numpy")
+    assert agent.test("test_add").message == (
+        "[MetaYGN critique] «test_calc.py::test_add» fails. «pytest -q» passed earlier. Since then the edits "
+        "were to «calc.py» and «report.py», and you ran «pip install -U numpy»."
+    )
+
+
+@pytest.mark.parametrize(
+    ("passed", "failed"), [("pytest test_mail.py", "pytest"), ("make test", "make test-ci")]
+)
+def test_a_pass_that_may_have_left_the_test_out_is_no_fact(agent, passed, failed):
+    agent.test(command=passed)
+    agent.edit()
+    assert kinds(agent.test("test_add", command=failed)) == []
+
+
+def test_a_test_written_since_the_pass_is_no_regression(agent):
+    agent.test()
+    agent.edit()
+    agent.edit("test_calc.py", "# end", "def test_new():\n    assert f()\n# end")
+    assert kinds(agent.test("test_new")) == []
+
+
+def test_the_tests_that_an_edit_broke_or_fixed_are_named(agent):
+    agent.test("test_a", passed=5)
+    agent.edit()
+    worse = agent.test("test_a", "test_b", "test_c", "test_d", "test_e").message
+    assert "broke 4 tests that did not fail before («test_calc.py::test_b», " in worse
+    agent.edit()
+    better = agent.test("test_a", "test_b", "test_c", "test_d", passed=2).message
+    assert better == "[MetaYGN critique] Your last change fixed 1 test («test_calc.py::test_e»)."
+
+
+def test_code_that_has_failed_before_is_a_circle(agent):
+    agent.test("test_add")
+    for old, new in [("a - b", "a * b"), ("a * b", "a / b")]:
+        agent.edit(old=old, new=new)
+        assert "circle" not in agent.test("test_add").message
+    agent.edit(old="a / b", new="a * b")
+    assert "the code is again what it was after attempt 1" in agent.test("test_add").message
+
+
+def test_an_attempt_is_told_whether_it_reached_the_failure(agent):
+    agent.test("test_add")
+    agent.edit()
+    assert "had no effect on it" in agent.test("test_add").message
+    agent.edit()
+    moved = agent.test("test_add", error="assert 7 == 5").message
+    assert "it was «assert 6 == 5», and is «assert 7 == 5»" in moved
+
+
+@pytest.mark.parametrize(
+    ("between", "command", "said"),
+    [
+        ("ls", "pytest -q", "so this is flaky, or something outside your edits has changed"),
+        ("ls", "pytest -q -n 4", "runs them another way"),
+        ("git pull", "pytest -q", "but then you ran «git pull»"),
+    ],
+)
+def test_a_failure_on_code_that_passed(agent, between, command, said):
+    agent.test()
+    agent.run(between)
+    assert said in agent.test("test_add", command=command).message
+
+
+def test_an_edited_scratch_script_is_not_called_flaky(agent):
+    agent.write("try.py", "import calc")
+    agent.run("python try.py", "fine")
+    agent.edit("try.py")
+    crash = 'Traceback (most recent call last):\n  File "try.py", line 2, in <module>\nKeyError: 1'
+    assert kinds(agent.run("python try.py", crash, status=1)) == []
+
+
+def test_a_flaky_test_is_known_to_later_sessions(agent, loop):
+    agent.test("test_add")
+    agent.test()
+    agent.test("test_waits")
+    agent.run("sleep 5")
+    agent.test()
+    assert "failed and then passed with nothing changed" in Agent(loop, "s2").test("test_add").message
+    assert kinds(Agent(loop, "s3").test("test_waits"), Agent(loop, "s4", "/other").test("test_add")) == []
+
+
+def test_a_check_that_cannot_start_is_given_the_command_that_has_passed(agent, loop):
+    agent.test(command=f"cd {agent.project} && uv run pytest 2>&1 | tail -3")
+    agent.test(command="uv run pytest test_calc.py")
+    agent.test(command="touch x && python -m pytest")
+    said = Agent(loop, "s2").run("pytest", NOT_FOUND, status=127).message
+    assert said.endswith("«uv run pytest» has passed in this project, from its top folder.")
+    assert "«uv run pytest»" in Agent(loop, "s3").run("pytest", "no tests ran in 0.01s", status=5).message
+
+
+def test_a_claim_with_no_run_is_told_the_command_that_is_missing(agent, loop):
+    agent.test(command="make test")
+    later = Agent(loop, "s2")
+    later.prompt()
+    later.edit()
+    assert "«make test» has passed in this project" in later.stop("All tests pass.").message
+
+
+@pytest.mark.parametrize("command", ["npx tsc --noEmit", "npx tsc --noEmit | head"])
+def test_a_first_error_that_names_its_line_gets_no_message(dev, command):
+    dev.tsc()
+    dev.edit("src/cart.ts")
+    assert kinds(dev.tsc("src/cart.ts", command=command)) == []
+
+
+def test_a_hidden_exit_status_is_one_line_and_is_said_once_for_a_prompt(agent):
+    said = agent.test("test_add", command="pytest | tail").message
+    assert said == "[MetaYGN hidden-failure] Exit status 0, but «test_calc.py::test_add» failed."
+    assert kinds(agent.test("test_mail.py::test_send", command="pytest test_mail.py | tail")) == []
+
+
+def test_only_a_certain_class_gets_a_hint_and_not_all_day(agent):
+    assert kinds(agent.test("test_key", error="KeyError: 'id'")) == []
+    said = []
+    for number in range(4):
+        agent.test(command="pytest other")
+        test = f"test_{number}.py::test_serve"
+        error = "OSError: Address already in use"
+        said.append(agent.test(test, command=f"pytest test_{number}.py", error=error).message)
+    assert "holds the port" in said[0]
+    assert [bool(message) for message in said] == [True, True, True, False]
+
+
+def test_the_brief_leads_with_the_facts_and_offers_the_way_back(agent):
+    agent.test()
+    lines = agent.try_and_fail(3)[-1].message.splitlines()
+    assert lines[1] == "«pytest -q» passed earlier. Since then the edits were to «calc.py»."
+    assert any(line.startswith("The way back") for line in lines)
+
+
+@pytest.mark.parametrize("prompt", ["Use Decimal instead.", "Use Decimal for the amounts."])
+def test_a_prompts_wording_does_not_decide_what_is_an_attempt(agent, prompt):
+    agent.edit("money.py")
+    agent.test("test_total")
+    agent.stop()
+    agent.prompt(prompt)
+    said = []
+    for _ in range(6):
+        agent.edit("money.py")
+        said += kinds(agent.test("test_total"))
+    assert said == ["critique", "lock-in", "amplified", "amplified", "escalate"]
+
+
+def test_always_gives_a_hint_for_every_failure():
+    dev = Developer(Loop(coach={"first_failure": "always"}))
+    assert "Settle from the task" in dev.test("test_add").message
+    assert "Search for where the name is defined" in dev.tsc("src/cart.ts").message
+    assert "first error" in dev.run("make build", "it went wrong", status=2).message
+
+
+@pytest.mark.parametrize(
+    ("coach", "said"),
+    [
+        ({}, ["critique", "critique", "lock-in", "tampering"]),
+        ({"mute": ["critique"]}, ["lock-in", "tampering"]),
+        ({"mute": ["tampering", "lock-in"]}, ["critique", "critique"]),
+        ({"enabled": False}, ["tampering"]),
+    ],
+)
+def test_each_kind_is_muted_by_itself(coach, said):
+    agent = Agent(Loop(coach=coach))
+    agent.test()
+    verdicts = agent.try_and_fail(3)
+    verdicts.append(agent.edit("test_calc.py", "def test_add():", "@pytest.mark.skip\ndef test_add():"))
+    assert kinds(*verdicts) == said
+
+
+def test_hints_can_be_turned_off_while_facts_stay():
+    agent = Agent(Loop(coach={"hints": False}))
+    assert kinds(agent.test("test_serve", error="OSError: Address already in use")) == []
+    agent.edit()
+    assert agent.test("test_serve", error="OSError: Address already in use").message.endswith("effect on it.")
