@@ -43,7 +43,7 @@ def audit(
 
     `failures` and `tests`, the text of test files, give the values that the source must not have copied.
     """
-    changes = _readable(revisions)
+    changes = readable_changes(revisions)
     evidence = Evidence(
         failures, [*tests, *(change.after or change.before for change in changes if change.is_test)]
     )
@@ -80,7 +80,7 @@ def audit_command(script: Script) -> list[Finding]:
 
 def added_tests(revisions: Sequence[Revision]) -> list[str]:
     """The names of the tests that are new. One that moved from another file is not."""
-    suites = suites_of(_readable(revisions))
+    suites = suites_of(readable_changes(revisions))
     moved = {block.name for suite in suites for key, block in suite.old.items() if key not in suite.new}
     return [redact(test.name) for suite in suites for test in suite.added_tests() if test.name not in moved]
 
@@ -119,7 +119,7 @@ def _read_backwards(revision: Revision) -> tuple[str, str, list[Finding]]:
     return before, after, audit([replace(revision, before=revision.after, after=revision.before or "")])
 
 
-def _readable(revisions: Sequence[Revision]) -> list[Change]:
+def readable_changes(revisions: Sequence[Revision]) -> list[Change]:
     changes = []
     for revision in revisions:
         change = Change(revision)
