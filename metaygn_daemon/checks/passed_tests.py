@@ -10,7 +10,8 @@ _UNITTEST = Line(r"(\w++) \(([\w.]++)\)(?:\n.*)? \.\.\. (.*)")
 _UNITTEST_OTHERWISE = ("FAIL", "ERROR", "skipped", "expected failure", "unexpected success")
 _UNITTEST_VERDICT = Line(r"Ran \d+ tests? in \d")
 _VITEST = Line(
-    r" ++✓ (?:\|[^|\n]++\| +|\S+  +)?(\S+\.(?:[cm]?[jt]sx?|vue|svelte)) > (.*?)(?: \d+ms)?(?: \(retry x\d+\))?$"
+    r" ++✓ (?:\|[^|\n]++\| +|\S+  +)?(\S+\.(?:[cm]?[jt]sx?|vue|svelte))"
+    r" > (.*?)(?: \d+ms)?(?: \(retry x\d+\))?$"
 )
 _VITEST_FOLDED = Line(r" ++[✓❯] .*\(\d+ tests?\b")
 _CARGO = Line(r"test (\S.*?)(?: \(line \d+\))?(?: - should panic)? \.\.\. ok$")

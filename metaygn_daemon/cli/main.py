@@ -20,7 +20,7 @@ _MODULES = {
 _SECTIONS = {
     "Set up": "up demo install uninstall doctor config service",
     "The daemon": "start stop status serve",
-    "Sessions": "dashboard sessions show review undo replay lessons effects policy",
+    "Sessions": "dashboard sessions show review prove undo replay lessons effects policy",
     "The guard": "check rules allow-once",
     "Signed trajectories": "export verify key erase",
     "Memory and storage": "memory backup restore forget",

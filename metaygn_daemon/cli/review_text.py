@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from metaygn_daemon.cli import proof_text
 from metaygn_daemon.cli.output import show
 from metaygn_daemon.model.claims import Support
 from metaygn_daemon.model.text import one_line
@@ -19,8 +20,8 @@ _VERDICT_COLOURS = {
     Trust.TAMPERED: "red",
 }
 _COLOURS = {
-    **dict.fromkeys(("passed", "supported"), "green"),
-    **dict.fromkeys(("failed", "fails", "tampering", "refuted"), "red"),
+    **dict.fromkeys(("passed", "supported", "proven", "fixed"), "green"),
+    **dict.fromkeys(("failed", "fails", "tampering", "refuted", "failing", "broken"), "red"),
     **dict.fromkeys(("stale", "disclosure", "unread", "approved"), "yellow"),
 }
 _QUOTED = re.compile(r"«([^»]*)»")
@@ -43,7 +44,7 @@ def print_review(review: Review) -> None:
     for title, rows in _sections(review):
         show(f"\n{title}", bold=True)
         for row in rows:
-            show(f"  {row.mark:<11}", fg=_COLOURS.get(row.mark), nl=False)
+            show(f"  {row.mark:<10} ", fg=_COLOURS.get(row.mark), nl=False)
             show(f"{one_line(row.subject, LINE_CHARACTERS)}  {row.remark}".strip())
 
 
@@ -64,6 +65,7 @@ def _sections(review: Review) -> Iterator[tuple[str, list[Row]]]:
     sections = {
         "Files": files,
         "Checks": [_check(check) for check in review.checks],
+        "Proof": _proof(review),
         "Still failing": [_failure(failure) for failure in review.failing],
         "Findings": [_finding(finding) for finding in review.findings],
         "Claims": [
@@ -84,6 +86,15 @@ def _check(check: CheckRun) -> Row:
     if check.passed:
         return Row(check.status, check.command, f"({check.kind}, {check.passed:,} passed)")
     return Row(check.status, check.command, f"({check.kind})")
+
+
+def _proof(review: Review) -> list[Row]:
+    proof = review.proof
+    if proof is None:
+        return []
+    if not review.proof_is_current:
+        return [Row("stale", "", f"It was {proof.result} on other code. `metaygn prove` runs it again.")]
+    return [Row(proof.result, "", proof.reason), *(Row(*row) for row in proof_text.test_rows(proof))]
 
 
 def _failure(failure: StillFailing) -> Row:

@@ -12,7 +12,7 @@ from metaygn_daemon.clients.todos import with_todos
 from metaygn_daemon.clients.transcript_tail import newest_first
 from metaygn_daemon.model.effects import Usage, UsageReport
 from metaygn_daemon.model.events import EditKind, Event, EventKind, FileEdit, ToolCall, ToolKind, ToolResult
-from metaygn_daemon.model.verdicts import InterventionKind, Verdict, labelled
+from metaygn_daemon.model.verdicts import REFUSALS, Verdict, labelled
 
 NAME = "gemini"
 
@@ -27,7 +27,7 @@ _KINDS = {
 }
 EVENTS = tuple(_KINDS)
 _READERS = ("read_file", "read_many_files", "grep_search", "search_file_content")
-_OUR_REFUSAL = labelled(InterventionKind.FALSE_CLAIM, " ").text.rstrip()
+_OUR_REFUSAL = tuple(labelled(kind, " ").text.rstrip() for kind in REFUSALS)
 _LAST_LINE = re.compile(r"(Exit Code|Signal|Background PIDs|Process Group PGID): ([^\n]{1,200})")
 _CANCELLED = ("Command was automatically cancelled", "Command was cancelled")
 _IN_BACKGROUND = ("Command moved to background", "Command is running in background")

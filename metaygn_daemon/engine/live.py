@@ -21,6 +21,7 @@ from metaygn_daemon.engine.check_facts import CheckFacts
 from metaygn_daemon.engine.commits import with_commits
 from metaygn_daemon.engine.engine import Answer, Engine
 from metaygn_daemon.engine.memories import Memories
+from metaygn_daemon.engine.proofs import Proofs
 from metaygn_daemon.engine.snapshots import Snapshots
 from metaygn_daemon.engine.survey import is_heavy, is_much_to_audit, survey_of
 from metaygn_daemon.engine.teacher import Teacher
@@ -43,6 +44,7 @@ class Hooks:
         self.snapshots, self.memories = snapshots, memories
         self.listeners: list[Listener] = [snapshots.hear]
         self._check_facts = CheckFacts()
+        self._proofs = Proofs(snapshots.home)
         self._engine, self._workers = engine, workers
         self._senders = Senders(self._client_of_session)
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -63,7 +65,7 @@ class Hooks:
             event = self.snapshots.with_call_ids(session, event)
             try:
                 async with asyncio.timeout_at(deadline):
-                    step = await self._step(session, event, len(body))
+                    step = await self._step(session, event, len(body), deadline)
             except Exception as error:
                 step = runner.give_up(session, event, engine.world, error)
         await self._consult_teacher(
@@ -78,11 +80,12 @@ class Hooks:
         return self._locks.setdefault(session_id, asyncio.Lock())
 
     async def close(self) -> None:
+        await self._proofs.close()
         await self._workers.close()
         await self.snapshots.close()
         await self.memories.close()
 
-    async def _step(self, session: Session, event: Event, size: int) -> runner.Step:
+    async def _step(self, session: Session, event: Event, size: int, deadline: float) -> runner.Step:
         world = self._engine.world
         place = world.place_of(session, event)
         heavy = is_heavy(event, place, size)
@@ -110,6 +113,7 @@ class Hooks:
         gathered = await with_texts(gathered, session, event, self.snapshots)
         gathered = await self.memories.add_to(gathered, session, event)
         gathered = self._engine.with_reported_edits(session, gathered)
+        gathered = await self._proofs.add_to(gathered, session, event, deadline)
         if heavy or is_much_to_audit(gathered) or (added and is_heavy(event, place, size + added)):
             return await self._workers.step(session, event, gathered)
         return runner.step(session, event, world, gathered)

@@ -19,6 +19,7 @@ from metaygn_daemon.model.session import FindingEntry, Level, Session
 from metaygn_daemon.model.settings import Settings
 from metaygn_daemon.model.text import counted
 from metaygn_daemon.model.trust import Trust
+from metaygn_daemon.proving.store import new_proofs
 from metaygn_daemon.reports.review import ChangedFile, Review, ShownFinding, review_of
 from metaygn_daemon.session.net_change import net_changes
 from metaygn_daemon.shell.paths import relative
@@ -45,6 +46,7 @@ def review_session(
         workspace.catch_up()
         seen = workspace.history.facts(session.id, session.workspace_cursor)
         facts = Facts(workspace=seen, declared=load_declared(world.place_of(session, event)))
+        facts = structs.replace(facts, proofs=new_proofs(home, session))
         facts = texts.reader(facts, session, lists_tests=True)(workspace)
         runner.catch_up(session, event, world, facts)
         findings = _in_net_diff(session, workspace.history)

@@ -113,7 +113,7 @@ class _Project:
 
 class Snapshots:
     def __init__(self, home: Home, settings: SnapshotSettings) -> None:
-        self._home, self._settings = home, settings
+        self.home, self._settings = home, settings
         self._projects: dict[str, _Project] = {}
 
     def covers(self, session: Session) -> bool:
@@ -188,7 +188,7 @@ class Snapshots:
             if not project.jobs and time.monotonic() - project.used_at > IDLE_SECONDS:
                 del self._projects[name]
                 await project.close()
-        await asyncio.to_thread(retention.sweep, self._home, self._settings, now)
+        await asyncio.to_thread(retention.sweep, self.home, self._settings, now)
 
     async def forget(self, session_id: str, project: str) -> bool:
         """Give one or the other. Returns whether anything was stored."""
@@ -197,8 +197,8 @@ class Snapshots:
             if follower or each.workspace.root == project:
                 await each.submit(Workspace.close)  # after any snapshot that is due, and would bring it back
         if project:
-            return await asyncio.to_thread(retention.forget_project, self._home, project)
-        return await asyncio.to_thread(retention.forget_session, self._home, session_id)
+            return await asyncio.to_thread(retention.forget_project, self.home, project)
+        return await asyncio.to_thread(retention.forget_session, self.home, session_id)
 
     async def close(self) -> None:
         while self._projects:
@@ -289,7 +289,7 @@ class Snapshots:
 
     def _project(self, name: str) -> _Project:
         if name not in self._projects:
-            self._projects[name] = _Project(Workspace(self._home, name, self._settings))
+            self._projects[name] = _Project(Workspace(self.home, name, self._settings))
         return self._projects[name]
 
     def _follower(self, session: Session) -> _Follower:

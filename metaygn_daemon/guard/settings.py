@@ -18,9 +18,9 @@ _STARTUP = wildcard(WORDS.startup_files)
 _AGENT_SETTINGS = wildcard(WORDS.agent_settings)
 _CLIENT_FILE = re.compile(r"settings(?:\.local)?\.json|hooks\.json|hooks(?:/metaygn\.json)?|\.claude\.json")
 _OWN_FILE = re.compile(
-    r"config\.toml|(?:metaygn|memory)\.db.*|daemon\.\w+|trajectories(?:/.*)?|bin(?:/metaygn.*|/\*)?"
+    r"config\.toml|(?:metaygn|memory)\.db.*|daemon\.\w+|(?:trajectories|approvals)(?:/.*)?|bin(?:/metaygn.*|/\*)?"
 )
-_OWN_SECRET = re.compile(r"(?:hook-)?token|[^/]*\.(?:key|pem)|(?:keys|snapshots)(?:/.*)?")
+_OWN_SECRET = re.compile(r"(?:hook-)?token|[^/]*\.(?:key|pem)|(?:keys|snapshots|copies)(?:/.*)?")
 _PROJECT_FILES = (
     ".claude/settings.json",
     ".claude/settings.local.json",

@@ -15,6 +15,7 @@ from metaygn_daemon.model.events import Event, FileEdit, Place, ToolCall, ToolRe
 from metaygn_daemon.model.learning import KnownChecks, Trial
 from metaygn_daemon.model.policy import Approach
 from metaygn_daemon.model.recall import Handover, Pointer
+from metaygn_daemon.model.proof import Proof
 from metaygn_daemon.model.session import Purpose, Session, Task
 from metaygn_daemon.model.settings import Settings
 from metaygn_daemon.model.settings.guard import ProjectSettings
@@ -67,6 +68,7 @@ class Facts(Struct, frozen=True, kw_only=True):
     tests: tuple[str, ...] = ()  # the text of the files of failing tests, when there are changes to audit
     test_files: tuple[str, ...] = ()  # all of the project's, at a stop
     commits: tuple[Commit, ...] = ()  # the latest, the newest first, when a program has run
+    proofs: tuple[Proof, ...] = ()  # those that the session has yet to enter, the oldest first
     reported_by_others: tuple[str, ...] = ()  # other sessions' edits that no snapshot shows
     handover: Handover | None = None  # of an earlier session whose work this one continues
     pointers: tuple[Pointer, ...] = ()  # to what the prompt clearly matches
@@ -121,7 +123,7 @@ class EventContext(Struct):
 
     # decide, learn
     proposals: list[Intervention] = []
-    asides: tuple[Intervention, ...] = ()  # from the past: said whatever else is, and with coaching off
+    asides: tuple[Intervention, ...] = ()  # said whatever else is, and with coaching off
     template_hint: str = ""
     failure_facts: list[str] = []
     critique: Critique | None = None

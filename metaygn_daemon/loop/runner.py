@@ -105,7 +105,7 @@ def step(session: Session, event: Event, world: World, facts: Facts) -> Step:
 def catch_up(session: Session, event: Event, world: World, facts: Facts) -> None:
     """Enter what has changed since the session's last event, and judge nothing."""
     context = EventContext(session, event, None, world, facts, world.place_of(session, event))
-    for stage in (tool_need.run, act.run, verify.run):
+    for stage in (tool_need.run, act.run, verify.run, verify.run_strictly):
         stage(context)
 
 
@@ -132,6 +132,8 @@ def _new_results(session: Session, event: Event) -> Sequence[ToolResult | None]:
 
 def _less_what_was_entered(facts: Facts) -> Facts:
     """The first of an event's results takes in all the news."""
+    if facts.proofs:
+        facts = structs.replace(facts, proofs=())
     if facts.workspace and facts.workspace.changes:
         facts = structs.replace(
             facts, workspace=structs.replace(facts.workspace, changes=(), restorations=())

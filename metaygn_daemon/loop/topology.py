@@ -8,7 +8,7 @@ _NOTHING_TO_JUDGE = frozenset({EventKind.OTHER, EventKind.WAITING, EventKind.TOO
 
 
 def choose(context: EventContext) -> Topology:
-    if context.guard or context.high_friction:
+    if context.guard or context.high_friction or context.facts.proofs:
         return Topology.HORIZONTAL
     if _is_low_risk(context):
         return Topology.SINGLE

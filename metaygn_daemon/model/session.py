@@ -11,6 +11,7 @@ from metaygn_daemon.model.findings import Finding, Moment
 from metaygn_daemon.model.learning import Lesson, SkillRun, Trial
 from metaygn_daemon.model.policy import Policy
 from metaygn_daemon.model.recall import Instruction, Worklog
+from metaygn_daemon.model.proof import Proof
 from metaygn_daemon.model.verdicts import Vector
 
 PROBE_PREFIX = "metaygn-doctor-"  # of the ids of the sessions that `doctor` sends its events in
@@ -179,6 +180,7 @@ class Evidence(Struct, kw_only=True, omit_defaults=True):
     declared: tuple[str, ...] = ()  # the project's `done` commands that had passed with it
     secondhand: bool = False  # it ran out of our sight
     set_up_since: str = ""  # the latest command after it that installed something or moved to another commit
+    proved: bool = False  # MetaYGN ran it, on a snapshot
     failing: str = ""  # as 0.1.0 stored it; see session/upgrade.py
     baseline: bool = False  # likewise
 
@@ -238,6 +240,8 @@ class Ledger(Struct, kw_only=True, omit_defaults=True):
     checks: list[Evidence] = []  # the most recent last
     evidence: dict[CheckKind, Evidence] = {}  # as 0.1.0 stored them; see session/upgrade.py
     done: tuple[str, ...] = ()  # the commands by which the project defines it
+    proof: Proof | None = None  # the latest, with its lists cut short
+    proof_edit: int | None = None  # the last change before it, if it was entered while current
     asked_unfiltered: bool = False  # since the last prompt
     findings: list[FindingEntry] = []
     claims: list[WeighedClaim] = []

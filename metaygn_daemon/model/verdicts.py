@@ -39,6 +39,10 @@ class InterventionKind(StrEnum):
     RECALL = "recall"
     SAVED = "saved"
     REVIEW = "review"
+    PROOF = "proof"
+
+
+REFUSALS = (InterventionKind.FALSE_CLAIM, InterventionKind.PROOF)
 
 
 class Intervention(Struct, frozen=True, omit_defaults=True):
@@ -46,6 +50,10 @@ class Intervention(Struct, frozen=True, omit_defaults=True):
     text: str  # for the agent; empty when it concerns only the person
     notice: str = ""  # for the person
     advisory: bool = False  # a false claim that is pointed out, where there is no stop to refuse
+
+    @property
+    def refuses_stop(self) -> bool:
+        return self.kind in REFUSALS and bool(self.text) and not self.advisory
 
 
 def labelled(kind: InterventionKind, text: str = "", notice: str = "") -> Intervention:
@@ -116,5 +124,4 @@ class Verdict(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def refuses_stop(self) -> bool:
-        claims = (item for item in self.interventions if item.kind is InterventionKind.FALSE_CLAIM)
-        return any(item.text and not item.advisory for item in claims)
+        return any(item.refuses_stop for item in self.interventions)

@@ -11,10 +11,10 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from metaygn_daemon.checks.commands import starts_known_tool
 from metaygn_daemon.checks.file_roles import is_named_as_test
 from metaygn_daemon.checks.findings import safe
 from metaygn_daemon.checks.project_files import TASK_FILES, definitions_in
-from metaygn_daemon.checks.commands import starts_known_tool
 from metaygn_daemon.model.events import Place
 from metaygn_daemon.model.proof import CheckCommand
 from metaygn_daemon.model.text import quote
@@ -27,6 +27,8 @@ from metaygn_daemon.workspace.history import store_of
 # Their variables and includes can change any recipe.
 _READ_WHOLE = {"make": ("Makefile", "makefile", "GNUmakefile"), "just": ("justfile", "Justfile", ".justfile")}
 _WORD = re.compile(r"[\w:.-]+")
+_INSTALLED = re.compile(r"(?:^|/)(?:node_modules|[^/]*env[^/]*/bin|\.tox|\.nox|vendor)/")
+_LONGEST_PATH = 255
 _LONGEST_CHAIN = 200
 
 ReadFile = Callable[[str], bytes | None]  # by path relative to the project
@@ -100,8 +102,7 @@ def _called_by(code: str, folder: str, project: str, read: ReadFile) -> Iterator
 
     def text_of(cwd: str, name: str) -> str:
         path = posixpath.relpath(posixpath.join(cwd, name), project)
-        is_installed = "/bin/" in f"/{path}" and path.startswith((".", "venv/")) or "node_modules/" in path
-        if path.startswith("..") or is_installed or len(path) > 255 or "\0" in path:
+        if path.startswith("..") or _INSTALLED.search(path) or len(path) > _LONGEST_PATH or "\0" in path:
             return ""
         return (read(path) or b"").decode(errors="replace")
 
@@ -115,7 +116,9 @@ def _called_by(code: str, folder: str, project: str, read: ReadFile) -> Iterator
             text = "" if is_named_as_test(name) and not name.endswith(".sh") else text_of(cwd, name)
             if text:
                 yield text, cwd
-        names = {prefix + word for word in _WORD.findall(" ".join(operands)) for prefix in ("", "pre", "post")}
+        names = {
+            prefix + word for word in _WORD.findall(" ".join(operands)) for prefix in ("", "pre", "post")
+        }
         for place in dict.fromkeys([cwd, project]):
             for file in TASK_FILES:
                 for task in definitions_in(f"{place}/{file}", text_of(place, file), project):

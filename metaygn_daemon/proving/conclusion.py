@@ -11,6 +11,7 @@
 
 from collections.abc import Collection
 
+from metaygn_daemon.checks.coverage import never_started
 from metaygn_daemon.checks.findings import safe
 from metaygn_daemon.model.checks import Status
 from metaygn_daemon.model.proof import ProofResult
@@ -23,6 +24,8 @@ def why_untrustworthy(trial: Trial) -> str:
     command, now = _quoted_command(trial), trial.now
     if now.status is Status.UNKNOWN:
         return f"{command} ran no test, or its result could not be read."
+    if now.failures and all(never_started(failure) for _, failure in now.failures):
+        return f"{command} could not start{_message(trial, now.failed)}."
     fails_only_here = trial.seen and trial.seen.passed and trial.failing and not trial.pass_to_fail
     never_works = trial.failing and trial.failing == trial.failed_before and not now.any_test_passed
     if fails_only_here:
@@ -44,7 +47,10 @@ def conclude(trial: Trial) -> tuple[ProofResult, str]:
     command = _quoted_command(trial)
     broken, new = trial.pass_to_fail, trial.failing - trial.failed_before
     if broken:
-        return ProofResult.FAILING, f"{_some(broken)} passed at the start, and not now{_message(trial, broken)}."
+        return (
+            ProofResult.FAILING,
+            f"{_some(broken)} passed at the start, and not now{_message(trial, broken)}.",
+        )
     if new:
         return ProofResult.FAILING, f"{command} fails at {_some(new)}{_message(trial, new)}."
     if trial.left_unfixed:

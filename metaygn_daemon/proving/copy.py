@@ -78,7 +78,7 @@ class Copy:
         for content, data in self._read(list(paths)):
             mode = mode_of(content)
             if stat.S_ISLNK(mode):
-                data = os.fsencode(self._turned_to_copy(os.fsdecode(data)))  # noqa: PLW2901
+                data = os.fsencode(self._turned_to_copy(os.fsdecode(data)))
             for path in paths.pop(content):
                 create(f"{self.folder}/{path}", mode, data)
                 self._written[path] = content, stamp_of(os.lstat(f"{self.folder}/{path}"))
@@ -103,7 +103,7 @@ class Copy:
             shutil.copy2(original, place)
 
     def _share_packages(self, path: str) -> None:
-        """A folder of links, so that tools can write their caches, and a workspace's links stay in the copy."""
+        """A folder of links, in which tools can write their caches and workspace links lead to the copy."""
         installed = f"{self._root}/{path}"
         if self._isolated:
             self.mounts[f"{path}/{_INSTALLED}"] = path

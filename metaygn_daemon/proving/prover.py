@@ -10,9 +10,9 @@ from msgspec import structs
 from metaygn_daemon.checks.findings import safe
 from metaygn_daemon.model.checks import NOTHING_DECLARED, DeclaredChecks
 from metaygn_daemon.model.errors import MetaygnError
-from metaygn_daemon.model.proof import Proof, ProofResult, ProvedCheck
+from metaygn_daemon.model.proof import CheckCommand, Proof, ProofResult, ProvedCheck
 from metaygn_daemon.model.text import quote
-from metaygn_daemon.proving import approvals, bisection, conclusion
+from metaygn_daemon.proving import approvals, bisection, conclusion, sandbox
 from metaygn_daemon.proving.request import Request
 from metaygn_daemon.proving.runner import Progress, Runner
 from metaygn_daemon.proving.scratch import Scratch
@@ -49,7 +49,7 @@ def prove(
         runner = Runner(home, request, history, scratch, declared, progress)
         proofs = []
         for command in request.commands:
-            refusal = approvals.why_not_run(home, request.project, command, runner) if request.automatic else ""
+            refusal = _why_not_automatic(home, request, command, runner) if request.automatic else ""
             proofs.append(_try(Trial(runner, request, command), history, request, refusal))
     return structs.replace(
         _combined(proofs),
@@ -57,6 +57,12 @@ def prove(
         seconds=round(time.monotonic() - began, 3),
         check_seconds=round(runner.check_seconds, 3),
     )
+
+
+def _why_not_automatic(home: Home, request: Request, command: CheckCommand, runner: Runner) -> str:
+    if not runner.isolated:
+        return f"The daemon runs checks only in isolation, and {safe(sandbox.why_unavailable())}."
+    return approvals.why_not_approved(home, request.project, command, runner.variants.read_present)
 
 
 def _try(trial: Trial, history: History, request: Request, refusal: str) -> Proof:

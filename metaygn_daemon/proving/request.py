@@ -4,15 +4,16 @@ from msgspec import Struct
 
 from metaygn_daemon.model.proof import CheckCommand
 
-TIME_LIMIT_SECONDS = 600
-
 
 class Options(Struct, frozen=True, kw_only=True):
     network: bool = False
-    time_limit: float = TIME_LIMIT_SECONDS  # of each run
+    time_limit: float = 600  # in seconds, of each run
     runs: int = 2  # of the present content, to find flaky tests
     isolate: bool = True  # where bubblewrap works
     fresh: bool = False  # use no earlier run
+
+
+USUAL_OPTIONS = Options()
 
 
 class SeenRun(Struct, frozen=True):
@@ -29,7 +30,7 @@ class Request(Struct, frozen=True, kw_only=True):
     commands: tuple[CheckCommand, ...]
     start: str  # a snapshot's name
     snapshot: str
-    options: Options = Options()
+    options: Options = USUAL_OPTIONS
     seen: tuple[SeenRun, ...] = ()
     to_fix: tuple[str, ...] = ()  # the signatures of failures that the session has taken up
     automatic: bool = False  # nobody is asked, so only what is approved runs, and only in isolation

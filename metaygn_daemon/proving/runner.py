@@ -44,7 +44,7 @@ class Runner:
         self._root, self._cache = history.root, RunCache(history.store)
         self._surroundings = Surroundings(history)
         self._runs: dict[str, list[Run]] = {}
-        self.variants = Variants(history, request.start, request.snapshot, self._surroundings.left_out)
+        self.variants = Variants(history, request.start, request.snapshot, self._surroundings)
         self.isolated = request.options.isolate and not sandbox.why_unavailable()
         self.check_seconds = 0.0
 
@@ -73,7 +73,9 @@ class Runner:
 
     def _run(self, command: CheckCommand, files: Files) -> Run:
         project = self._request.project
-        place = Place(os.path.normpath(os.path.join(project, command.folder)), project, os.path.expanduser("~"))
+        place = Place(
+            os.path.normpath(os.path.join(project, command.folder)), project, os.path.expanduser("~")
+        )
         line = commands.naming_its_tests(command.line, place, self._declared)
         self._copy.show(files)
         if not os.path.isdir(f"{self._copy.folder}/{command.folder}"):
@@ -89,7 +91,13 @@ class Runner:
     def _in_sandbox(self, line: str, folder: str) -> Finished:
         variables = commands.variables_for(os.environ, "/tmp")
         wrapper = sandbox.wrapper(
-            self._copy, self._root, self._home, self._scratch.folder, line, variables, network=self._options.network
+            self._copy,
+            self._root,
+            self._home,
+            self._scratch.folder,
+            line,
+            variables,
+            network=self._options.network,
         )
         argv = [*wrapper, "--chdir", os.path.join(self._root, folder), *_shell(line)]
         finished = self._scratch.run(argv, "/", variables, self._options.time_limit)
@@ -108,7 +116,9 @@ class Runner:
         variables["PYTHONPATH"] = os.pathsep.join(filter(None, imports))
         variables["GIT_CEILING_DIRECTORIES"] = self._scratch.folder
         argv = _shell(project_path.sub(lambda _: copy, line))
-        output, exit_code = self._scratch.run(argv, os.path.join(copy, folder), variables, self._options.time_limit)
+        output, exit_code = self._scratch.run(
+            argv, os.path.join(copy, folder), variables, self._options.time_limit
+        )
         return Finished(output.replace(copy, self._root), exit_code)
 
 

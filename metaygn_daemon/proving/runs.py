@@ -5,12 +5,11 @@ from functools import cached_property
 
 from msgspec import Struct, structs
 
-from metaygn_daemon.checks.findings import is_compile_error, safe
+from metaygn_daemon.checks.findings import failures_of, is_compile_error, safe
 from metaygn_daemon.checks.outcome import read_checks
 from metaygn_daemon.checks.output import tidy
 from metaygn_daemon.checks.passed_tests import passed_tests
 from metaygn_daemon.checks.readers import fallback
-from metaygn_daemon.checks.findings import failures_of
 from metaygn_daemon.model.checks import Check, CheckKind, DeclaredChecks, Failure, Scope, Status
 from metaygn_daemon.model.events import Place, ToolCall, ToolResult
 from metaygn_daemon.shell import analyse

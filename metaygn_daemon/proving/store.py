@@ -11,6 +11,7 @@ from typing import TypeVar
 import msgspec
 
 from metaygn_daemon.model.proof import Proof
+from metaygn_daemon.model.session import Session
 from metaygn_daemon.proving.runs import Run
 from metaygn_daemon.store.home import Home, private_folder, write_private
 from metaygn_daemon.store.locks import FileLock
@@ -35,6 +36,16 @@ def proofs_of(home: Home, project: str, session_id: str) -> list[Proof]:
 def latest_proof(home: Home, project: str, session_id: str) -> Proof | None:
     proofs = proofs_of(home, project, session_id)
     return proofs[-1] if proofs else None
+
+
+def new_proofs(home: Home, session: Session) -> tuple[Proof, ...]:
+    """Those that the session has not entered."""
+    proofs = proofs_of(home, session.project, session.id)
+    entered = session.ledger.proof
+    times = [proof.time for proof in proofs]
+    if entered and entered.time in times:
+        return tuple(proofs[times.index(entered.time) + 1 :])
+    return tuple(proofs)
 
 
 def save_proof(home: Home, project: str, proof: Proof) -> None:

@@ -1,7 +1,7 @@
 """What a check needs besides a snapshot's code: ignored files, installed dependencies and data.
 
-They are the same for every content that a proof runs on, and are taken as they are now. Build output and caches
-are left behind, because they were made from other source.
+They are the same for every content that a proof runs on, and are taken as they are now. Build output and
+caches are left behind, because they were made from other source.
 """
 
 import glob
@@ -34,7 +34,9 @@ class Surroundings:
         self.unsaved: dict[str, str] = {}  # files that only the working tree has
         self.dependencies: list[str] = []
         self.data: list[str] = []  # folders with too many files to save
-        self.left_out = [os.path.relpath(path, self.root) for path in history.nested_checkouts(worktrees_only=True)]
+        self.left_out = [
+            os.path.relpath(path, self.root) for path in history.nested_checkouts(worktrees_only=True)
+        ]
         prefix, worktrees = os.path.join(self.root, ""), tuple(f"{folder}/" for folder in self.left_out)
         folders, parents = set(), set()
         for absolute, entry in history.entries():

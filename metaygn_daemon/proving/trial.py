@@ -88,7 +88,9 @@ class Trial:
         if self.now.status is not Status.FAILED or not self.variants.has_source_change:
             return False
         # Source that does not parse cannot be spoilt any further.
-        return self._differs(self.runs(self.variants.without_source_change, "without the change to the source")[0])
+        return self._differs(
+            self.runs(self.variants.without_source_change, "without the change to the source")[0]
+        )
 
     @cached_property
     def flaky(self) -> set[str]:
@@ -120,7 +122,9 @@ class Trial:
         if not self.start:
             return set()
         before = self.start[0]
-        broken = {test for test in self._tests(before, self.now) if self.now.fails(test) and before.passes(test)}
+        broken = {
+            test for test in self._tests(before, self.now) if self.now.fails(test) and before.passes(test)
+        }
         if not before.passed:
             broken -= self._among(broken, Fate.ADDED)
         return broken
@@ -155,9 +159,9 @@ class Trial:
         if not self.originals:
             return set()
         run = self.originals[0]
-        return {test for test in self._tests(run, self.now) if run.fails(test) and not self.now.fails(test)} - (
-            self._among(self.now.passed, Fate.ADDED)
-        )
+        return {
+            test for test in self._tests(run, self.now) if run.fails(test) and not self.now.fails(test)
+        } - (self._among(self.now.passed, Fate.ADDED))
 
     @cached_property
     def given_up(self) -> set[str]:

@@ -8,6 +8,7 @@ from functools import cached_property
 from metaygn_daemon.audit.diff import Revision
 from metaygn_daemon.audit.diff.changed_tests import ChangedTest, changed_tests
 from metaygn_daemon.checks.file_roles import is_code, is_prose, is_snapshot, is_test_file
+from metaygn_daemon.proving.surroundings import Surroundings
 from metaygn_daemon.workspace.content_ids import mode_of, of_bytes
 from metaygn_daemon.workspace.history import History
 
@@ -15,7 +16,7 @@ Files = Mapping[str, str]  # content ids, by path relative to the project
 
 MOST_SPOILED = 200
 SPOILED = b") MetaYGN's control run has spoiled this copy of the file.\n"  # no language parses it
-# A runner reads these before any source, so that spoiling one shows nothing about where the source comes from.
+# A runner reads these before any source, so spoiling one shows nothing about where the source comes from.
 _BUILD_SCRIPT = re.compile(r"(?:^|/)(?:setup\.py|noxfile\.py|build\.rs|manage\.py|[^/]*\.config\.\w+)$|\.sh$")
 _INLINE_TESTS = re.compile(rb"^#\[cfg\(test\)\]\s+(?:pub )?mod \w+ \{.*?^\}\n?", re.MULTILINE | re.DOTALL)
 
@@ -26,9 +27,10 @@ def is_test_side(path: str) -> bool:
 
 
 class Variants:
-    def __init__(self, history: History, start: str, snapshot: str, left_out: Iterable[str]) -> None:
+    def __init__(self, history: History, start: str, snapshot: str, surroundings: Surroundings) -> None:
         self._history = history
-        self._left_out = tuple(f"{folder}/" for folder in left_out)
+        self._left_out = tuple(f"{folder}/" for folder in surroundings.left_out)
+        self._ignored = surroundings.ignored
         self._made: dict[str, bytes] = {}  # contents that no snapshot holds
         self.start, self.present = self.of_snapshot(start), self.of_snapshot(snapshot)
         self.changed = differing(self.start, self.present)
@@ -43,6 +45,10 @@ class Variants:
         wanted = set(contents)
         yield from ((content, self._made[content]) for content in wanted & self._made.keys())
         yield from self._history.contents.read_each(wanted - self._made.keys())
+
+    def read_present(self, path: str) -> bytes | None:
+        content = self.present.get(path) or self._ignored.get(path)
+        return self._history.contents.read([content]).get(content or "")
 
     @cached_property
     def without_source_change(self) -> Files:

@@ -9,9 +9,10 @@ from msgspec import Struct
 from metaygn_daemon.model.checks import CheckKind, Status
 from metaygn_daemon.model.claims import WeighedClaim
 from metaygn_daemon.model.findings import Finding
+from metaygn_daemon.model.proof import Proof
 from metaygn_daemon.model.session import Evidence, FileRecord, FindingEntry, Ledger, Level, Session
 from metaygn_daemon.model.trust import Trust
-from metaygn_daemon.session import checks
+from metaygn_daemon.session import checks, proofs
 from metaygn_daemon.session.net_change import net_changes
 from metaygn_daemon.session.verdict import verdict_of
 from metaygn_daemon.shell.paths import is_within, relative
@@ -39,6 +40,7 @@ class CheckRun(Struct):
     status: Status
     current: bool
     passed: int | None
+    proved: bool  # MetaYGN ran it itself
 
 
 class StillFailing(Struct):
@@ -83,6 +85,8 @@ class Review(Struct, kw_only=True):
     findings: list[ShownFinding] = []
     claims: list[WeighedClaim] = []
     stopped: list[GuardedCall] = []
+    proof: Proof | None = None  # the latest, with its lists cut short
+    proof_is_current: bool = False
     note: str = ""  # what the review could not see
 
 
@@ -113,6 +117,8 @@ def review_of(
         ],
         findings=sorted(shown, key=lambda each: (each.level != Level.TAMPERING, each.path, each.line or 0)),
         claims=ledger.claims,
+        proof=ledger.proof,
+        proof_is_current=proofs.is_current(ledger),
         stopped=_stopped(connection, session.id),
     )
 
@@ -139,7 +145,9 @@ def _is_worth_showing(ledger: Ledger, evidence: Evidence) -> bool:
 
 def _run(ledger: Ledger, evidence: Evidence) -> CheckRun:
     current = checks.is_current(ledger, evidence)
-    return CheckRun(evidence.kind, evidence.command, evidence.status, current, evidence.passed_count)
+    return CheckRun(
+        evidence.kind, evidence.command, evidence.status, current, evidence.passed_count, evidence.proved
+    )
 
 
 def _stopped(connection: sqlite3.Connection, session_id: str) -> list[GuardedCall]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from metaygn_daemon.checks.breadth import probable_kinds, runs_everything
 from metaygn_daemon.checks.coverage import covers, may_include, never_started
 from metaygn_daemon.model.checks import Check, CheckKind, Failure, Status
-from metaygn_daemon.model.episodes import Observation
+from metaygn_daemon.model.episodes import Action, Observation
 from metaygn_daemon.model.session import Evidence, Ledger, OpenFailure, Task
 from metaygn_daemon.model.text import one_line
 from metaygn_daemon.session import episodes, versions
@@ -84,6 +84,26 @@ def note_hooks_passed(ledger: Ledger, seen: Observation) -> None:
     evidence = _new_evidence(ledger, CheckKind.SCRIPT, Status.UNKNOWN, seen)
     evidence.secondhand = True
     _add(ledger, evidence)
+
+
+def record_proved(ledger: Ledger, command: str, check: Check, failures: list[OpenFailure]) -> None:
+    """Enter a check that MetaYGN ran itself on the present code."""
+    evidence = _new_evidence(ledger, check.kind, check.status, Observation(Action("prove", command)))
+    evidence.scope, evidence.failures, evidence.proved = check.scope, failures[:FAILURES_KEPT], True
+    evidence.passed_count, evidence.failed_count = check.passed_count, check.failed_count
+    evidence.skipped_count, evidence.partial = check.skipped_count, check.partial
+    _answer_earlier_failures(ledger, check)
+    _add(ledger, evidence)
+
+
+def withdraw_proved(ledger: Ledger, command: str) -> None:
+    """A later proof of the same code has run the command more often, and speaks for it now."""
+    command = one_line(command, COMMAND_CHARACTERS)
+    ledger.checks = [
+        each
+        for each in ledger.checks
+        if not (each.proved and each.command == command and is_current(ledger, each))
+    ]
 
 
 def note_own_changes(ledger: Ledger, call_id: str) -> None:

@@ -65,6 +65,8 @@ def untested(session: Session, passes: Sequence[Evidence]) -> list[str]:
     """The changed files that none of these test runs can have been about."""
     changed = changed_code(session.ledger)
     source = [path for path in changed if is_code(path)] or changed
+    if any(evidence.proved for evidence in passes) and len(source) == 1:
+        return []  # its control run showed that the tests load that file
     return [path for path in source if not any(_reaches(evidence, path) for evidence in passes)]
 
 
@@ -134,6 +136,8 @@ def _by_tests(session: Session, changed: list[str], test_files: Sequence[str]) -
             f"The evidence is too narrow: {narrow or 'some tests'} ran, and none is about {name}."
         )
     reason = f"{quote(passes[0].command, 70)} passed on the present code"
+    if passes[0].proved:
+        reason += " when MetaYGN ran it"
     if passes[0].failures:
         reason += f", but for {counted(len(passes[0].failures), 'failure')} from before the work"
     if narrow:

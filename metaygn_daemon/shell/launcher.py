@@ -16,7 +16,7 @@ from metaygn_daemon.shell.paths import name_of
 from metaygn_daemon.shell.python_code import read_python
 from metaygn_daemon.shell.scope import NOTHING, ShellState, Stream, Wiring
 from metaygn_daemon.shell.script import Action, Command, Effect
-from metaygn_daemon.shell.wrappers import Inner, shell, unwrap
+from metaygn_daemon.shell.wrappers import Inner, proved_commands, shell, unwrap
 
 _XARGS_VALUED = "-I -J -n -P -L -d -E -s -a -j --max-args --max-procs --delimiter --jobs"
 _SUBSTITUTED = re.compile(r"\s*\$\(([\w.-]+)\)\s*")
@@ -37,6 +37,8 @@ class Launcher:
             argv, scope = inner.argv, _scope_of(inner, scope)
             wiring = replace(wiring, assignments=wiring.assignments + inner.assignments)
         program, arguments = name_of(argv[0]), argv[1:]
+        for line in proved_commands(argv):
+            self._run_shell(line, scope.fork(), Wiring(decides_status=False))
         if program in ("xargs", "parallel"):
             return self._xargs(arguments, scope, wiring)
         if "/" in argv[0] and (written := self._findings.files.get(scope.resolve(argv[0]))):

@@ -99,6 +99,13 @@ def unwrap(program: str, arguments: list[str]) -> Inner | None:
     return inner if inner and inner.argv else None
 
 
+def proved_commands(argv: list[str]) -> list[str]:
+    """`metaygn prove --command CODE` runs the code, and not always in isolation."""
+    if "prove" not in argv[:5] or not any(word.endswith(("metaygn", "metaygn_daemon")) for word in argv[:4]):
+        return []
+    return Options(argv[argv.index("prove") + 1 :], "--command").values("--command")
+
+
 def is_assignment(word: str) -> bool:
     name, equals, _ = word.partition("=")
     return bool(equals) and name.isidentifier()

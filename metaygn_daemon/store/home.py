@@ -39,6 +39,16 @@ class Home:
         return self.data / "snapshots"
 
     @property
+    def copies(self) -> Path:
+        """Where a proof runs its checks. It is empty at other times."""
+        return self.data / "copies"
+
+    @property
+    def approvals(self) -> Path:
+        """The commands that the daemon may run, by project."""
+        return self.data / "approvals"
+
+    @property
     def log_file(self) -> Path:
         return self.data / "logs" / "daemon.log"
 

@@ -23,6 +23,8 @@ from metaygn_daemon.workspace.records import Change, Entry, Moment, MomentKind
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 DATABASE_NAME = "history.db"
+PROOFS_NAME = "proofs"
+RUNS_NAME = "runs"
 MOST_CHANGES_TOLD = 5000
 _RESTORING = (MomentKind.UNDO, MomentKind.REDO)
 _decode_moment = msgpack.Decoder(Moment).decode
@@ -30,6 +32,10 @@ _decode_moment = msgpack.Decoder(Moment).decode
 
 def store_of(home: Home, project: str) -> Path:
     return home.snapshots / hashlib.sha256(os.fsencode(os.path.realpath(project))).hexdigest()[:16]
+
+
+def session_file_name(session_id: str) -> str:
+    return hashlib.sha256(ascii(session_id).encode()).hexdigest()[:16]
 
 
 class History:

@@ -12,7 +12,14 @@ from metaygn_daemon.model.settings.snapshots import MEGABYTE, SnapshotSettings
 from metaygn_daemon.store.database import transaction
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.locks import FileLock
-from metaygn_daemon.workspace.history import DATABASE_NAME, History, store_of
+from metaygn_daemon.workspace.history import (
+    DATABASE_NAME,
+    PROOFS_NAME,
+    RUNS_NAME,
+    History,
+    session_file_name,
+    store_of,
+)
 
 LEFT_FREE = 200 * MEGABYTE  # of the disk, for everything else
 PRUNED_TO = 0.8  # of the cap, so that there is room for the next snapshot
@@ -110,6 +117,10 @@ def is_damage(error: BaseException) -> bool:
 
 def _prune(history: History, cutoff: int) -> None:
     """Drop what is older than this number."""
+    for file in (*history.store.glob(f"{PROOFS_NAME}/*"), *history.store.glob(f"{RUNS_NAME}/*")):
+        with suppress(FileNotFoundError):
+            if file.stat().st_mtime_ns // 1000 < cutoff:
+                file.unlink()
     connection = history.connection
     if connection.execute("SELECT clock FROM project").fetchone()[0] < cutoff:
         shutil.rmtree(history.store)
@@ -131,6 +142,8 @@ def _remove_session(history: History, session_id: str) -> None:
     if history.sessions() == [session_id]:
         shutil.rmtree(history.store)
         return
+    (history.store / PROOFS_NAME / session_file_name(session_id)).unlink(missing_ok=True)
+    shutil.rmtree(history.store / RUNS_NAME, ignore_errors=True)
     connection = history.connection
     with transaction(connection):
         # The changes stay, as nobody's, for other sessions' snapshots are counted back through them.

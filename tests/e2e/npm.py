@@ -37,7 +37,11 @@ def node():
 
 
 def client(program):
-    package = PACKAGES[program]
+    return installed(PACKAGES[program]) / ".bin" / program
+
+
+def installed(package):
+    """Its own node_modules."""
     folder = _CACHE / package.rpartition("/")[2]
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "lock").open("w") as lock:
@@ -48,4 +52,4 @@ def client(program):
             if done.returncode:
                 unavailable(f"npm could not install {package}: {done.stderr[-500:]}")
             (folder / "complete").touch()
-    return folder / "node_modules" / ".bin" / program
+    return folder / "node_modules"

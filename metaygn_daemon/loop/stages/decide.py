@@ -4,12 +4,13 @@ from metaygn_daemon.loop import coaching
 from metaygn_daemon.loop.context import EventContext
 from metaygn_daemon.model.checks import Status
 from metaygn_daemon.model.events import EventKind
-from metaygn_daemon.model.verdicts import Decision, Intervention, InterventionKind, labelled
+from metaygn_daemon.model.verdicts import REFUSALS, Decision, Intervention, InterventionKind, labelled
 from metaygn_daemon.session import deeds, episode_records, fatigue, lifecycle, tasks
 from metaygn_daemon.session.episode_states import State, is_in
 from metaygn_daemon.session.episodes import FailedCheck
 
 _MOST_URGENT_FIRST = (
+    InterventionKind.PROOF,
     InterventionKind.FALSE_CLAIM,
     InterventionKind.ESCALATE,
     InterventionKind.TAMPERING,
@@ -23,7 +24,7 @@ _MOST_URGENT_FIRST = (
 )
 _HEARD = frozenset({EventKind.SESSION_START, EventKind.PROMPT, EventKind.TOOL_CALL, EventKind.TOOL_RESULT})
 _SAID_WITHOUT_COACHING = frozenset(
-    {InterventionKind.FALSE_CLAIM, InterventionKind.TAMPERING, InterventionKind.BUDGET}
+    {*REFUSALS, InterventionKind.TAMPERING, InterventionKind.BUDGET}
 )
 
 
@@ -70,7 +71,7 @@ def _say(context: EventContext, message: Intervention) -> None:
         context.why = "a new failure"
         if critique.level:
             context.why = f"the same failure came back after attempt {critique.level}"
-    if kind is InterventionKind.FALSE_CLAIM and not message.advisory:
+    if message.refuses_stop:
         lifecycle.note_refusal(context.session)
     if task:
         tasks.note_message(task, message.text, interrupts_person=context.decision is Decision.ESCALATE)

@@ -2,7 +2,7 @@
 
 from metaygn_daemon.audit.diff import audit_command
 from metaygn_daemon.audit.messages import read_message
-from metaygn_daemon.loop import results, stop_gate
+from metaygn_daemon.loop import proofs, results, stop_gate
 from metaygn_daemon.loop.context import EventContext, Intent
 from metaygn_daemon.model.episodes import Observation
 from metaygn_daemon.model.events import EventKind, ToolResult
@@ -24,8 +24,13 @@ def run(context: EventContext) -> None:
 
 
 def run_strictly(context: EventContext) -> None:
-    """The second pass, for high-risk work."""
-    if context.closing and not context.proposals:
+    """The second pass: MetaYGN's own runs, and for high-risk work a stricter reading of claims."""
+    is_strict = context.high_risk or context.high_friction
+    if context.facts.proofs:
+        proofs.enter(context)
+        if context.closing:
+            stop_gate.check_stop(context, context.closing, strict=is_strict)
+    elif context.closing and not context.proposals:
         stop_gate.check_stop(context, context.closing, strict=True)
 
 
@@ -51,7 +56,8 @@ def _verify_stop(context: EventContext) -> None:
         return
     findings.note_closing_message(ledger, event.text)
     context.closing = read_message(event.text)
-    stop_gate.check_stop(context, context.closing, strict=False)
+    if not context.facts.proofs:  # or else the second pass does it, with them in evidence
+        stop_gate.check_stop(context, context.closing, strict=False)
 
 
 def _accuse(context: EventContext) -> None:
