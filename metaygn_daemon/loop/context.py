@@ -14,8 +14,8 @@ from metaygn_daemon.model.episodes import Critique, CritiqueStyle, Observation
 from metaygn_daemon.model.events import Event, FileEdit, Place, ToolCall, ToolResult
 from metaygn_daemon.model.learning import KnownChecks, Trial
 from metaygn_daemon.model.policy import Approach
-from metaygn_daemon.model.recall import Handover, Pointer
 from metaygn_daemon.model.proof import Proof
+from metaygn_daemon.model.recall import Handover, Pointer
 from metaygn_daemon.model.session import Purpose, Session, Task
 from metaygn_daemon.model.settings import Settings
 from metaygn_daemon.model.settings.guard import ProjectSettings

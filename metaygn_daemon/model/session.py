@@ -10,8 +10,8 @@ from metaygn_daemon.model.episodes import Action, Episode, TaskType
 from metaygn_daemon.model.findings import Finding, Moment
 from metaygn_daemon.model.learning import Lesson, SkillRun, Trial
 from metaygn_daemon.model.policy import Policy
-from metaygn_daemon.model.recall import Instruction, Worklog
 from metaygn_daemon.model.proof import Proof
+from metaygn_daemon.model.recall import Instruction, Worklog
 from metaygn_daemon.model.verdicts import Vector
 
 PROBE_PREFIX = "metaygn-doctor-"  # of the ids of the sessions that `doctor` sends its events in

@@ -9,6 +9,7 @@ export const NOTES = {
   amplified: "Amplified critique",
   escalate: "Escalated to you",
   "false-claim": "False claim",
+  proof: "Proof",
   tampering: "Test tampering",
   lesson: "Lesson recalled",
   fatigue: "Fatigue",
