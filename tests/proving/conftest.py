@@ -6,8 +6,8 @@ from tests.support import Daemon
 
 
 @pytest.fixture(scope="module")
-def shared_daemon(clean_environment, tmp_path_factory):
-    with Daemon(Home.at(tmp_path_factory.mktemp("state"))) as daemon:
+def shared_daemon(clean_environment):
+    with Daemon(Home.locate()) as daemon:
         yield daemon
 
 

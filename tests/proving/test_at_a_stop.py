@@ -15,9 +15,9 @@ PATIENT = "from metaygn_daemon.engine import live\nlive.DEADLINE_SECONDS = 170\n
 
 
 @pytest.fixture(scope="module")
-def shared_daemon(clean_environment, tmp_path_factory):
+def shared_daemon(clean_environment):
     need_sandbox()
-    with altered_daemon(Home.at(tmp_path_factory.mktemp("state")), PATIENT) as daemon:
+    with altered_daemon(Home.locate(), PATIENT) as daemon:
         yield daemon
 
 

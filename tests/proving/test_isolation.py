@@ -75,7 +75,7 @@ def test_in_isolation_nothing_outside_can_be_changed_and_the_token_is_hidden(ben
         f"cat {bench.home.data}/token",
     )
     proof = bench.prove(" && ".join([f"test $PWD = {bench.folder.root}", *(f"! {each}" for each in denied)]))
-    assert proof.result == "proven"
+    assert proof.result == "proven", proof.reason
     assert not (user_home / "x").exists()
 
 
