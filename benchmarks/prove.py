@@ -1,7 +1,7 @@
 """What a proof costs beyond its checks: python benchmarks/prove.py [--files N]
 
 A generated project gets a fix and a new test under a real daemon. The cost is the time of the whole
-`metaygn prove` command, from the interpreter's start to the copy's removal, less the time in which checks ran.
+`metaygn prove` command, from Python's start to the copy's removal, less the time in which checks ran.
 """
 
 import argparse

@@ -95,7 +95,8 @@ def holds(group: str, test: str) -> bool:
 def read_run(line: str, output: str, exit_code: int, place: Place, declared: DeclaredChecks) -> Run:
     result = ToolResult(ToolCall.shell(line), output, failed=exit_code != 0, exit_code=exit_code)
     text = tidy(output)
-    checks = read_checks(analyse(line, place), result, declared)
+    read = read_checks(analyse(line, place), result, declared)
+    checks = tuple(check for check in read if check.kind is not CheckKind.SCRIPT or check.failures)
     is_unexplained = exit_code != 0 and all(check.status is Status.PASSED for check in checks)
     if is_unexplained or not checks:
         checks += (_by_exit_code(line, text, exit_code, place),)

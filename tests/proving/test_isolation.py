@@ -69,7 +69,7 @@ def test_each_run_gets_settings_and_dependencies_and_nothing_from_the_last(bench
 def test_in_isolation_nothing_outside_can_be_changed_and_the_token_is_hidden(bench, user_home):
     bench.home.token()
     denied = (
-        "echo x > node_modules/left/index.js",
+        "touch node_modules/left/index.js",
         "touch .git/x",
         "touch ~/x",
         f"cat {bench.home.data}/token",
