@@ -99,7 +99,7 @@ class Runner:
             variables,
             network=self._options.network,
         )
-        argv = [*wrapper, "--chdir", os.path.join(self._root, folder), *_shell(line)]
+        argv = [*wrapper, "--chdir", os.path.normpath(f"{self._root}/{folder}"), *_shell(line)]
         finished = self._scratch.run(argv, "/", variables, self._options.time_limit)
         if finished.exit_code and finished.output.startswith("bwrap: "):
             raise CannotRunError(finished.output.strip())
