@@ -23,9 +23,7 @@ _MOST_URGENT_FIRST = (
     InterventionKind.CONTEXT,
 )
 _HEARD = frozenset({EventKind.SESSION_START, EventKind.PROMPT, EventKind.TOOL_CALL, EventKind.TOOL_RESULT})
-_SAID_WITHOUT_COACHING = frozenset(
-    {*REFUSALS, InterventionKind.TAMPERING, InterventionKind.BUDGET}
-)
+_SAID_WITHOUT_COACHING = frozenset({*REFUSALS, InterventionKind.TAMPERING, InterventionKind.BUDGET})
 
 
 def run(context: EventContext) -> None:
