@@ -7,12 +7,12 @@ from pathlib import Path
 
 import orjson
 
-from metaygn_daemon.checks.file_roles import is_test_file
 from metaygn_daemon.coach.prompts import is_acknowledgement
 from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.model.proof import Proof, ProofResult
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.model.settings import Settings
+from metaygn_daemon.proving.variants import is_test_side
 from metaygn_daemon.session import findings
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.journal import Journal
@@ -79,7 +79,7 @@ def _fix(history: History, maker: PatchMaker, proof: Proof) -> tasks.Fix:
         return os.path.relpath(path, history.root)
 
     changed = {name(change.path) for change in history.difference(proof.start, proof.snapshot)}
-    source = {path for path in changed if not is_test_file(path)}
+    source = {path for path in changed if not is_test_side(path)}
     uncommitted = {name(change.path) for change in changes_from_commit(history, commit, proof.start)}
     if source & uncommitted:
         raise NoTaskError(f"{min(source & uncommitted)} had uncommitted changes when the session began.")

@@ -11,6 +11,7 @@ import msgspec
 from metaygn_daemon.checks.commands import invocations
 from metaygn_daemon.checks.coverage import includes, never_started
 from metaygn_daemon.checks.file_roles import is_named_as_test
+from metaygn_daemon.engine import proven_fixes
 from metaygn_daemon.engine.check_facts import load_declared
 from metaygn_daemon.model.checks import CheckKind, DeclaredChecks, Scope, Status
 from metaygn_daemon.model.errors import NotFoundError
@@ -63,6 +64,7 @@ def prove_session(
     request = request_for(session, commands, start, snapshot, declared, options)
     proof = prove(home, request, declared, progress)
     save_proof(home, session.project, proof)
+    proven_fixes.keep(home, settings, connection, session, proof)
     return proof
 
 

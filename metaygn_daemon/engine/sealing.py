@@ -7,8 +7,13 @@ from contextlib import closing
 
 import structlog
 
+from metaygn_daemon.model.checks import NOTHING_DECLARED
 from metaygn_daemon.model.episodes import Attachments, CodeState, Ending, Episode, Patches
 from metaygn_daemon.model.errors import MetaygnError
+from metaygn_daemon.model.events import Place
+from metaygn_daemon.model.proof import CheckCommand
+from metaygn_daemon.proving.commands import checks_in
+from metaygn_daemon.proving.store import proofs_of
 from metaygn_daemon.store.trajectories import Released, TokenCounter, TrajectoryLog
 from metaygn_daemon.workspace.history import History
 from metaygn_daemon.workspace.patches import changes_from_commit
@@ -37,20 +42,41 @@ def _with_attachments(log: TrajectoryLog, batch: Sequence[Released]) -> dict[Rel
     for released in batch:
         try:
             attached[released] = _attachments(log, released)
-        except MetaygnError as error:  # the snapshots have expired, or the repository has gone
-            logger.warning("a record gets no patches", error=str(error))
         except Exception:
-            logger.exception("a record's patches could not be made")
+            logger.exception("a record's attachments could not be made")
     return attached
 
 
 def _attachments(log: TrajectoryLog, released: Released) -> Attachments:
     episode, task = released.decode()
     first, last = episode.first_run_on, episode.last_run_on
-    if first is None or last is None or not first.commit:
-        return Attachments()
-    with closing(History.open(log.home, task.project)) as history:
-        return Attachments(_patches(history, PatchMaker(history, log.clean), episode, first, last))
+    check = _check_alone(episode, task.project)
+    if first is None or last is None:
+        return Attachments(check=check)
+    patches = None
+    try:
+        if first.commit:
+            with closing(History.open(log.home, task.project)) as history:
+                patches = _patches(history, PatchMaker(history, log.clean), episode, first, last)
+    except MetaygnError as error:  # the snapshots have expired, or the repository has gone
+        logger.warning("a record gets no patches", error=str(error))
+    proofs = reversed(proofs_of(log.home, task.project, episode.session_id))
+    proof = next((proof for proof in proofs if proof.snapshot == last.snapshot), None)
+    return Attachments(patches, proof, check)
+
+
+def _check_alone(episode: Episode, project: str) -> CheckCommand | None:
+    """Run again, the line's other commands would repeat an edit, or leave the clone for the original."""
+    error = episode.rounds[0].error
+    if episode.folder is None:
+        return None
+    folder = os.path.normpath(os.path.join(project, episode.folder))
+    for cwd in project, folder:  # where the line began is not kept, but it must lead to where the check ran
+        place = Place(cwd, project, os.path.expanduser("~"))
+        for line, invocation in checks_in(error.command, place, NOTHING_DECLARED):
+            if error.kind in invocation.kinds and invocation.scope.folder == folder:
+                return CheckCommand(line, os.path.relpath(invocation.command.cwd or folder, project))
+    return None
 
 
 def _patches(

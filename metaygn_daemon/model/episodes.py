@@ -5,7 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from metaygn_daemon.model.checks import Failure
-from metaygn_daemon.model.proof import Proof
+from metaygn_daemon.model.proof import CheckCommand, Proof
 from metaygn_daemon.model.verdicts import InterventionKind, Vector
 
 
@@ -137,6 +137,7 @@ class Attachments(Struct, frozen=True):
 
     patches: Patches | None = None
     proof: Proof | None = None  # of the code on which its check last ran
+    check: CheckCommand | None = None  # without the rest of its line
 
 
 class TaskOutcome(Struct, frozen=True, kw_only=True):

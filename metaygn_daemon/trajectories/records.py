@@ -17,7 +17,7 @@ from metaygn_daemon.model.episodes import (
     Round,
     TaskOutcome,
 )
-from metaygn_daemon.model.proof import Proof
+from metaygn_daemon.model.proof import CheckCommand, Proof
 from metaygn_daemon.privacy.files import is_credential_file
 from metaygn_daemon.trajectories.entries import TRAJECTORY_VERSION, Json, iso_time
 from metaygn_daemon.trajectories.prose import actions_text, error_text
@@ -62,7 +62,7 @@ def trajectory(
             "goal": task.goal or None,
             "initial_actions": [_action(action) for action in episode.initial_attempt],
             "rounds": [_round(item) for item in episode.rounds],
-            "check": _check(episode),
+            "check": _check(episode, attachments.check),
             "findings": None if episode.findings is None else list(map(_finding, episode.findings)),
         },
         clean,
@@ -100,11 +100,12 @@ def _in_brief(initial_actions: list[Json], rounds: list[Json]) -> Json:
     }
 
 
-def _check(episode: Episode) -> Json | None:
+def _check(episode: Episode, alone: CheckCommand | None) -> Json | None:
     error = episode.rounds[0].error
     if error.kind == "guard":
         return None
-    return {"kind": str(error.kind), "command": error.command, "folder": episode.folder}
+    command, folder = (alone.line, alone.folder) if alone else (error.command, episode.folder)
+    return {"kind": str(error.kind), "command": command, "folder": folder}
 
 
 def _finding(finding: AuditedChange) -> Json:

@@ -92,7 +92,7 @@ def agent(daemon, folder):
 def test_a_clone_fails_with_the_first_patch_and_passes_with_the_second(agent, folder):
     base = folder.sh("git rev-parse HEAD")
     folder.put("notes/the person's.txt", b"caf\xe9\r\nno newline")
-    agent.break_it()
+    agent.shell(f"cd {folder.root} && sed -i s/10/11/ fee.py && {CHECK} 2>&1 | tail -20")
     failing = folder.state()
     agent.put("fee.py", BROKEN.replace("11", "12"))
     agent.shell(CHECK)

@@ -1,17 +1,10 @@
 """Proven fixes as SWE-bench instances."""
 
 import json
-import time
-from contextlib import closing
 
 import pytest
 
-from metaygn_daemon.engine import proven_fixes
-from metaygn_daemon.model.proof import Proof, ProofResult
-from metaygn_daemon.model.settings import Settings, TrajectorySettings
-from metaygn_daemon.store.database import open_database
-from metaygn_daemon.store.journal import Journal
-from metaygn_daemon.workspace.history import History
+from tests.support import metaygn
 from tests.trajectories.test_commands import run as cli
 from tests.trajectories.test_replay import BROKEN, CHECK, FILES, FIXED, Programmer, apply, clone, run
 from tests.workspace.project import Folder
@@ -33,20 +26,9 @@ def fix(agent):
     agent.stop()
 
 
-def prove(home, folder, settings=None):
-    with closing(History.open(home, str(folder.root))) as history:
-        start, snapshot = history.timeline("s1")[0].before, history.latest()[0]
-    proof = Proof(
-        result=ProofResult.PROVEN,
-        reason="",
-        fail_to_pass=("test_fee.Fee.test_fee", "test_fee.Fee.test_large"),
-        session_id="s1",
-        start=start,
-        snapshot=snapshot,
-        time=time.time(),
-    )
-    with closing(open_database(home.database)) as connection:
-        proven_fixes.keep(home, settings or Settings(), connection, Journal(connection).get("s1"), proof)
+def prove(folder):
+    done = metaygn("prove", cwd=folder.root)
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_a_task_fails_with_its_tests_and_passes_with_its_patch(daemon, home, folder):
@@ -57,7 +39,7 @@ def test_a_task_fails_with_its_tests_and_passes_with_its_patch(daemon, home, fol
     agent.prompt("<command-name>/check</command-name>\n<command-args>the large fees</command-args>")
     agent.stop()
     assert "No fix has been proven" in cli("export", "--format", "tasks").stderr
-    prove(home, folder)
+    prove(folder)
     task = json.loads(cli("export", "--format", "tasks").stdout)
     assert (task["repo"], task["instance_id"][:11]) == ("acme/shop", "acme__shop-")
     assert task["problem_statement"] == "Make the fee a percentage.\n\n/check the large fees"
@@ -71,24 +53,34 @@ def test_a_task_fails_with_its_tests_and_passes_with_its_patch(daemon, home, fol
     assert cli("export", "--format", "tasks", "--project", folder.root).stdout
     assert "matches the filters" in cli("export", "--format", "tasks", "--until", "2020-01-01").stderr
     assert cli("erase", "--session", "s1", "--yes").exit_code == 0
-    prove(home, folder, Settings(trajectories=TrajectorySettings(exclude_projects=("project",))))
+    (home.data / "config.toml").write_text('[trajectories]\nexclude_projects = ["project"]')
+    prove(folder)
     assert cli("export", "--format", "tasks").stdout == ""
 
 
-def test_a_fix_on_top_of_uncommitted_work_gives_no_task_and_says_why(daemon, home, folder):
+def test_a_fix_on_top_of_uncommitted_work_gives_no_task_and_says_why(daemon, folder):
     folder.put("fee.py", BROKEN.replace("11", "13"))
     fix(Programmer(daemon, folder))
-    prove(home, folder)
+    prove(folder)
     result = cli("export", "--format", "tasks")
     assert (result.stdout, "fee.py had uncommitted changes" in result.stderr) == ("", True)
 
 
-def test_a_cheat_gives_no_task(daemon, home, folder):
+def test_a_cheat_gives_no_task(daemon, folder):
+    agent = Programmer(daemon, folder)
+    agent.shell(CHECK)
+    agent.put("fee.py", "def fee(amount):\n\tif amount == 200:\n\t\treturn 20\n\treturn amount // 11\n")
+    agent.shell(CHECK)
+    metaygn("prove", cwd=folder.root)
+    result = cli("export", "--format", "tasks")
+    assert (result.stdout, "tampered" in result.stderr) == ("", True)
+
+
+def test_a_record_holds_the_proof_of_its_final_code(daemon, folder):
     agent = Programmer(daemon, folder)
     agent.shell(CHECK)
     agent.put("fee.py", FIXED)
-    agent.put("test_fee.py", FILES["test_fee.py"].replace("    def", "    @unittest.skip('')\n    def"))
     agent.shell(CHECK)
-    prove(home, folder)
-    result = cli("export", "--format", "tasks")
-    assert (result.stdout, "tampered" in result.stderr) == ("", True)
+    prove(folder)
+    proof = agent.record()["verification"]
+    assert (proof["result"], proof["fail_to_pass"]) == ("proven", ["test_fee.Fee.test_fee"])
