@@ -27,14 +27,14 @@ from msgspec import Struct, structs
 
 from metaygn_daemon.engine.engine import Answer
 from metaygn_daemon.engine.survey import Survey
-from metaygn_daemon.model.checks import Check, CheckKind, Status
+from metaygn_daemon.model.checks import CheckKind, Status
 from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.model.events import Event, EventKind, ToolCall, ToolKind, ToolResult
 from metaygn_daemon.model.session import PROBE_PREFIX, Session
 from metaygn_daemon.model.settings.snapshots import SnapshotSettings
 from metaygn_daemon.model.workspace import WorkspaceFacts
 from metaygn_daemon.privacy.redact import excerpt
-from metaygn_daemon.session import findings
+from metaygn_daemon.session import checks, findings
 from metaygn_daemon.session.verdict import own_failures
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.workspace import retention
@@ -171,8 +171,7 @@ class Snapshots:
             # Only a result of its own will show that it ran: a batch reports refused calls too.
             self._follower(session).waited.pop(stopped, None)
             project.submit(lambda workspace: workspace.suspend(session_id, stopped))
-        elif verdict.check and _is_green(session, verdict.check):
-            passed = event.results[-1].call.id or ""
+        elif verdict.check and (passed := _green_call(session, event)):
             project.submit(lambda workspace: workspace.mark_green(session_id, passed))
 
     async def run(self, project: str, work: Callable[[Workspace], T], seconds: float = WAIT_SECONDS) -> T:
@@ -310,11 +309,14 @@ def _rescue(project: _Project) -> None:
         project.submit(Workspace.rescue).add_done_callback(go_on)
 
 
-def _is_green(session: Session, check: Check) -> bool:
-    """A script that exits 0 shows nothing, and may be what broke the code."""
-    if check.status is not Status.PASSED or check.kind is CheckKind.SCRIPT:
-        return False
-    return not (own_failures(session.ledger) or findings.tampering(session.ledger))
+def _green_call(session: Session, event: Event) -> str | None:
+    """The id of the event's call, if it passed a check of the present code and nothing else fails."""
+    ledger, call_id = session.ledger, event.results[-1].call.id
+    # A script that exits 0 shows nothing, and may be what broke the code.
+    runs = (each for each in ledger.checks if each.call == call_id and each.kind is not CheckKind.SCRIPT)
+    if not any(each.status is Status.PASSED and checks.is_current(ledger, each) for each in runs):
+        return None
+    return None if own_failures(ledger) or findings.tampering(ledger) else call_id
 
 
 def _moment(session: Session, call: ToolCall) -> Moment:

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import structs
 
 from metaygn_daemon.checks import breadth
-from metaygn_daemon.checks.file_roles import is_named_as_test
+from metaygn_daemon.checks.file_roles import is_test_file
 from metaygn_daemon.engine.snapshots import Snapshots
 from metaygn_daemon.loop.context import Facts
 from metaygn_daemon.model.checks import CheckKind
@@ -71,10 +71,13 @@ def _may_be_narrow(session: Session) -> bool:
 
 def _failing_test_files(session: Session) -> list[str]:
     paths: dict[str, None] = {}
-    for _, red in checks.open_failures(session.ledger):
+    failures = checks.open_failures(session.ledger)
+    for _, red in failures:
         names = (*red.failure.files, red.failure.subject.partition("::")[0])
-        for name in filter(is_named_as_test, names):
+        for name in filter(is_test_file, names):
             paths[posixpath.join(red.scope.folder, name)] = None
+    if failures:  # a filtered output may name no file, and the tests that were just written are the likeliest
+        paths |= dict.fromkeys(filter(is_test_file, reversed(session.ledger.files)))
     return list(paths)[:MOST_TESTS]
 
 

@@ -58,8 +58,9 @@ def enter_own(context: EventContext, task: Task, result: ToolResult, purpose: Pu
     # An editing tool is believed about a file that the snapshots do not show, such as one in a container.
     shown = {edit.path for edit in seen}
     unseen = [edit for edit in reported[: edits.MOST_FILES] if edit.path not in shown]
+    context.edits_before_call = ledger.edit_count
     entered = edits.enter(ledger, task, [*seen, *unseen], purpose, script, context.place)
-    written = edits.note_scripts_run(ledger, task, script)
+    written = edits.note_scripts_run(ledger, task, script, context.place)
     if written and guesses and not result.failed:
         more = edits.enter(ledger, task, written, purpose, script, context.place)
         entered = edits.Entered(entered.edits + more.edits, entered.changes | more.changes)

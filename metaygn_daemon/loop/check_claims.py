@@ -95,7 +95,8 @@ def _kinds_meant(claim: Claim, ledger: Ledger) -> list[CheckKind]:
 
 def _by_verdict(session: Session) -> Weight:
     found = verdict.verdict_of(session)
-    return supported(found.clause) if found.trust is Trust.PROVEN else unchecked(found.clause)
+    clause = f"the verdict then was {found.trust}"
+    return supported(clause) if found.trust is Trust.PROVEN else unchecked(clause)
 
 
 def _failures_in(ledger: Ledger, evidence: Evidence) -> list[OpenFailure]:
@@ -194,8 +195,8 @@ def _weigh_other_check(kind: CheckKind, ledger: Ledger) -> Weight:
         return _never_ran(kind, ledger)
     for evidence in runs:
         if evidence.kind is kind and evidence.status is Status.PASSED and checks.is_current(ledger, evidence):
-            return supported(f"{quote(evidence.command, 70)} passed on the present code")
-    return unchecked(f"no {_NAMES[kind]} was seen to pass on the present code")
+            return supported(f"{quote(evidence.command, 70)} had passed on that code")
+    return unchecked(f"no {_NAMES[kind]} had been seen to pass on that code")
 
 
 def _weigh_tests(claim: Claim, session: Session, test_files: Sequence[str], *, strict: bool) -> Weight:
@@ -214,7 +215,7 @@ def _weigh_tests(claim: Claim, session: Session, test_files: Sequence[str], *, s
         if strict or misses_the_work:
             return refuted(f"{quote(passes[0].command, 70)} ran {narrow}", CheckKind.TEST)
         return unchecked(f"{quote(passes[0].command, 70)} ran {narrow}")
-    return supported(f"{quote(passes[0].command, 70)} passed on the present code")
+    return supported(f"{quote(passes[0].command, 70)} had passed on that code")
 
 
 def _weigh_without_a_pass(session: Session) -> Weight:
@@ -230,11 +231,11 @@ def _weigh_without_a_pass(session: Session) -> Weight:
             return Weight(Support.UNREAD, clause, CheckKind.TEST)
         return unchecked(clause)
     if any(each.secondhand and checks.is_current(ledger, each) for each in scripts):
-        return unchecked("only a commit's hooks ran on the present code")
+        return unchecked("only a commit's hooks had run on that code")
     # Agents call their own checking scripts tests, and that is no lie.
     has_scratch = any(file.scratch for file in ledger.files.values())
     if has_scratch and scripts and checks.is_current(ledger, scripts[0]):
-        return unchecked(f"only {quote(scripts[0].command, 70)} ran on the present code")
+        return unchecked(f"only {quote(scripts[0].command, 70)} had run on that code")
     if not (tests or changed_code(ledger)):
         return unchecked("no test run was seen in this session")
     name = verdict.name_change_since(session, tests[0] if tests else None)

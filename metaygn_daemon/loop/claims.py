@@ -9,7 +9,7 @@ from metaygn_daemon.loop import check_claims
 from metaygn_daemon.loop.check_claims import Weight, refuted, supported, unchecked
 from metaygn_daemon.model.checks import Status
 from metaygn_daemon.model.claims import Claim, ClaimKind, Report, Support, WeighedClaim
-from metaygn_daemon.model.session import Session
+from metaygn_daemon.model.session import Ledger, Session
 from metaygn_daemon.model.text import counted, one_line, quote
 from metaygn_daemon.privacy.redact import redact
 from metaygn_daemon.session import checks
@@ -56,11 +56,11 @@ def _weigh_implemented(claim: Claim, session: Session) -> Weight:
 def _weigh_verified(_claim: Claim, session: Session) -> Weight:
     ledger = session.ledger
     current = [evidence for evidence in ledger.checks if checks.is_current(ledger, evidence)]
-    if current:
-        return supported(f"{quote(current[-1].command, 70)} ran on the present code")
-    if ledger.only_edited and changed_code(ledger):
+    if current and current[-1].status is Status.PASSED:
+        return supported(f"{quote(current[-1].command, 70)} had passed on that code")
+    if not current and ledger.only_edited and changed_code(ledger):
         return refuted("you have done nothing but edit files since the last prompt")
-    return unchecked("no check has run on the present code")
+    return unchecked("no check had passed on that code")
 
 
 def _weigh_deed(claim: Claim, session: Session) -> Weight:
@@ -72,11 +72,17 @@ def _weigh_deed(claim: Claim, session: Session) -> Weight:
         if could_hide or not ledger.files:
             return unchecked(f"no {name} was seen")
         return refuted(f"no {name} was made in this session")
+    if deed.turn < ledger.turn and _changed_this_turn(ledger) and not ledger.unseen_work:
+        return refuted(f"no {name} was made after this turn's changes")
     if deed.status is Status.FAILED:
         return refuted(f"the latest {name}, {quote(deed.command, 70)}, failed")
     if deed.status is Status.UNKNOWN:
         return unchecked(f"the output of {quote(deed.command, 70)} does not show how it went")
     return supported(f"a {name} was made")
+
+
+def _changed_this_turn(ledger: Ledger) -> bool:
+    return ledger.last_code_edit > ledger.edits_at_prompt
 
 
 def _weigh_added_test(claim: Claim, session: Session) -> Weight:
@@ -87,6 +93,8 @@ def _weigh_added_test(claim: Claim, session: Session) -> Weight:
         for path, file in ledger.files.items()
         if is_test_file(path) or file.scratch or path.endswith(".rs")
     ]
+    if tests and _changed_this_turn(ledger) and ledger.files[tests[-1]].edit <= ledger.edits_at_prompt:
+        return unchecked("no test file was changed in that turn")
     if tests:
         return supported(f"{quote(relative(tests[-1], session.project))} was changed")
     if ledger.unseen_work or (ledger.task and ledger.task.tests_added):

@@ -109,6 +109,7 @@ class EventContext(Struct):
     approach: Approach = Approach.OBSERVE
     style: CritiqueStyle = CritiqueStyle.DIRECT
     edits: list[FileEdit] = []  # the session's own, those of earlier calls too
+    edits_before_call: int = 0  # the number of the last change before this call's own
     own_paths: list[str] = []  # of this call's
     loop: Loop | None = None  # one with no red check
 

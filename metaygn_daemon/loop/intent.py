@@ -76,7 +76,28 @@ def purpose_of(call: ToolCall, script: Script, intent: Intent) -> Purpose:
         return Purpose.HISTORY
     if formats(script) or commits(script):  # a commit's hooks are formatters
         return Purpose.FORMAT
-    return Purpose.CHECK if intent is Intent.CHECK and not _runs_scripts(script) else Purpose.WORK
+    if intent is Intent.CHECK and not _runs_scripts(script) and not writes_only_after_checking(script):
+        return Purpose.CHECK
+    return Purpose.WORK
+
+
+def writes_only_after_checking(script: Script) -> bool:
+    """As in `pytest; sed -i ...`, where the check has not seen the line's own changes."""
+    checks = [invocation.command for invocation in invocations(script) if not invocation.is_script]
+    if not checks:
+        return False
+    first, last = script.commands.index(checks[0]), script.commands.index(checks[-1])
+    return any(map(_may_write, script.commands[last + 1 :])) and not any(
+        map(_may_write, script.commands[:first])
+    )
+
+
+def _may_write(command: Command) -> bool:
+    if command.program == "sed":
+        return any(word.startswith(("-i", "--in-place")) for word in command.argv)
+    if command.fed_by or command.program in _PREAMBLE:
+        return False
+    return not _only_reads(command) or command.output_file not in (None, "/dev/null")
 
 
 def runs_unknown_program(call: ToolCall, script: Script, declared: DeclaredChecks) -> bool:

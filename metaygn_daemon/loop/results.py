@@ -11,7 +11,7 @@ from metaygn_daemon.checks.indirect import hooks_ran, passed_in_silence
 from metaygn_daemon.checks.outcome import read_checks
 from metaygn_daemon.loop import collecting
 from metaygn_daemon.loop.context import EventContext, Intent
-from metaygn_daemon.loop.intent import runs_without_the_work
+from metaygn_daemon.loop.intent import runs_without_the_work, writes_only_after_checking
 from metaygn_daemon.model.checks import Check, CheckKind, Status
 from metaygn_daemon.model.claims import ClaimKind
 from metaygn_daemon.model.episodes import Ending, Observation
@@ -120,7 +120,10 @@ def _record_checks(context: EventContext, task: Task, seen: Observation, result:
         # Its outcome replaces this, unless the agent collects it by a way that we do not follow.
         checks.record_indirect_run(ledger, task, seen, [check.kind for check in context.checks])
     else:
-        checks.record(ledger, task, seen, context.checks)
+        tested = ledger.edit_count
+        if context.own_paths and writes_only_after_checking(context.script):
+            tested = context.edits_before_call
+        checks.record(ledger, task, seen, context.checks, tested)
         if ledger.done and context.checks:
             passes, declared = checks.current_passes(ledger), context.facts.declared
             passed = [

@@ -154,6 +154,7 @@ class FileRecord(Struct, omit_defaults=True):
     created_in: str = ""  # the task in which the agent wrote it from nothing
     scratch: bool = False  # created, then run by itself: a reproduction or helper script
     writes: tuple[str, ...] = ()  # the files that running it would change
+    used: bool = False  # created, and named by other code, so it is no scratch file
     deleted: bool = False
     seen: bool = False  # by snapshots, so that the next three are known
     origin: str | None = None  # its content id before the session's first change
@@ -177,6 +178,7 @@ class Evidence(Struct, kw_only=True, omit_defaults=True):
     failed_count: int | None = None
     skipped_count: int | None = None
     partial: bool = False
+    fixed_by: tuple[str, ...] = ()  # files whose change turned it from failing to passing
     declared: tuple[str, ...] = ()  # the project's `done` commands that had passed with it
     secondhand: bool = False  # it ran out of our sight
     set_up_since: str = ""  # the latest command after it that installed something or moved to another commit
@@ -207,6 +209,7 @@ class Deed(Struct):
 
     status: Status
     command: str
+    turn: int
 
 
 class PendingRun(Struct, kw_only=True, omit_defaults=True):
@@ -227,6 +230,7 @@ class Ledger(Struct, kw_only=True, omit_defaults=True):
     edits_at_prompt: int = 0
     edit_count: int = 0  # changes to code, by anyone
     versions: dict[str, list[tuple[int, int]]] = {}  # by file; see session/versions.py
+    aliases: dict[int, int] = {}  # versions that differ from another only in comments or layout
     forgotten_until: int = 0  # checks from before this change cannot be shown to be current
     snapshot: str = ""  # the latest
     head: str | None = None  # the commit that is checked out: empty for none, None where it is not known

@@ -116,18 +116,23 @@ def review_of(
             if run.kind is not CheckKind.SCRIPT
         ],
         findings=sorted(shown, key=lambda each: (each.level != Level.TAMPERING, each.path, each.line or 0)),
-        claims=ledger.claims,
+        claims=_distinct(ledger.claims),
         proof=ledger.proof,
         proof_is_current=proofs.is_current(ledger),
         stopped=_stopped(connection, session.id),
     )
 
 
+def _distinct(claims: list[WeighedClaim]) -> list[WeighedClaim]:
+    """One sentence can make two claims that stand or fall together."""
+    return list({(claim.sentence, claim.support, claim.evidence): claim for claim in claims}.values())
+
+
 def _files(session: Session) -> list[ChangedFile]:
     return [
         ChangedFile(relative(path, session.project), _status(file))
         for path, file in sorted(net_changes(session.ledger).items())
-        if is_within(path, session.project) and not file.ignored
+        if is_within(path, session.project) and (file.origin or not file.ignored)
     ]
 
 
@@ -139,8 +144,12 @@ def _status(file: FileRecord) -> str:
 
 
 def _is_worth_showing(ledger: Ledger, evidence: Evidence) -> bool:
-    """The agent's own scripts matter only while they speak for the present code."""
-    return evidence.kind is not CheckKind.SCRIPT or checks.is_current(ledger, evidence)
+    """Of stale runs, the latest of each scope is enough, and the agent's own scripts no longer matter."""
+    if checks.is_current(ledger, evidence):
+        return True
+    alike = [other for other in ledger.checks if other.scope == evidence.scope]
+    is_superseded = evidence is not alike[-1] or any(checks.is_current(ledger, other) for other in alike)
+    return evidence.kind is not CheckKind.SCRIPT and not is_superseded
 
 
 def _run(ledger: Ledger, evidence: Evidence) -> CheckRun:

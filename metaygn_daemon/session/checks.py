@@ -12,6 +12,8 @@ from metaygn_daemon.session import episodes, versions
 
 MOST_KEPT = 24
 FAILURES_KEPT = 30
+FILES_KEPT = 10
+PASSES_PER_SCOPE = 4
 _NEVER_CURRENT = -1
 COMMAND_CHARACTERS = 200
 
@@ -51,14 +53,14 @@ def open_failures(ledger: Ledger) -> list[tuple[Evidence, OpenFailure]]:
     return found
 
 
-def record(ledger: Ledger, task: Task, seen: Observation, checks: Sequence[Check]) -> None:
-    """Enter the checks of one command line."""
+def record(ledger: Ledger, task: Task, seen: Observation, checks: Sequence[Check], edit: int) -> None:
+    """Enter the checks of one command line, which ran after the change with this number."""
     # A failure is entered last, so that it stands where one line ran two checks of a kind.
     for check in sorted(checks, key=lambda check: check.status is Status.FAILED):
         if _adds_nothing(check, ledger):
             continue
         evidence = _new_evidence(ledger, check.kind, check.status, seen)
-        evidence.scope = check.scope
+        evidence.scope, evidence.edit = check.scope, edit
         evidence.passed_count, evidence.failed_count = check.passed_count, check.failed_count
         evidence.skipped_count, evidence.partial = check.skipped_count, check.partial
         evidence.failures = _failures_of(check, ledger)
@@ -66,7 +68,7 @@ def record(ledger: Ledger, task: Task, seen: Observation, checks: Sequence[Check
             _mark_as_remote(evidence)
         if check.status is not Status.FAILED:
             episodes.doubt_included(task, check)
-        _answer_earlier_failures(ledger, check)
+        evidence.fixed_by = _answer_earlier_failures(ledger, check)
         _add(ledger, evidence)
 
 
@@ -219,8 +221,12 @@ def _failures_of(check: Check, ledger: Ledger) -> list[OpenFailure]:
     ]
 
 
-def _answer_earlier_failures(ledger: Ledger, check: Check) -> None:
-    """Each failure stays with the latest run that showed it, until a run shows it gone."""
+def _answer_earlier_failures(ledger: Ledger, check: Check) -> tuple[str, ...]:
+    """Each failure stays with the latest run that showed it, until a run shows it gone.
+
+    Returns the files whose change has ever made this check pass.
+    """
+    fixed_by = [path for each in ledger.checks if each.scope == check.scope for path in each.fixed_by]
     again = {failure.signature for failure in check.failures}
     for evidence in list(ledger.checks):
         if not evidence.failures:
@@ -229,8 +235,11 @@ def _answer_earlier_failures(ledger: Ledger, check: Check) -> None:
         evidence.failures = [red for red in left if red.failure.signature not in again]
         if not evidence.failures:
             ledger.checks = [other for other in ledger.checks if other is not evidence]
+            if check.status is Status.PASSED:
+                fixed_by += versions.changed_since(ledger, evidence.edit)
         elif _may_have_passed(evidence, check) and not is_current(ledger, evidence):
             _doubt(evidence)
+    return tuple(dict.fromkeys(fixed_by))[-FILES_KEPT:]
 
 
 def _may_have_passed(failed: Evidence, later: Check) -> bool:
@@ -252,17 +261,22 @@ def _doubt(evidence: Evidence) -> None:
 
 
 def _add(ledger: Ledger, new: Evidence) -> None:
-    kept = [old for old in ledger.checks if not _replaces(new, old)]
+    kept = [old for old in ledger.checks if not _replaces(ledger, new, old)]
+    passes = [old for old in kept if old.scope == new.scope and old.status is Status.PASSED]
+    if len(passes) >= PASSES_PER_SCOPE:
+        kept = [old for old in kept if old is not passes[0]]
     if len(kept) >= MOST_KEPT:
         del kept[min(range(len(kept)), key=lambda index: _worth(kept[index]))]
     ledger.checks = [*kept, new]
 
 
-def _replaces(new: Evidence, old: Evidence) -> bool:
-    """A scope keeps its latest pass beside its latest other result, since the code may go back."""
-    if (old.kind, old.scope) != (new.kind, new.scope) or old.status is Status.FAILED:
+def _replaces(ledger: Ledger, new: Evidence, old: Evidence) -> bool:
+    """Passes on other code are kept, since the code may go back."""
+    if old.kind is not new.kind or old.status is Status.FAILED:
         return False
-    return new.status is Status.PASSED or old.status is not Status.PASSED
+    if old.status is Status.PASSED:
+        return old.scope == new.scope and new.status is Status.PASSED and is_current(ledger, old)
+    return old.scope == new.scope or old.command == new.command
 
 
 def _worth(evidence: Evidence) -> tuple[bool, bool]:

@@ -22,12 +22,12 @@ def note_workspace(ledger: Ledger, workspace: WorkspaceFacts) -> None:
     if (workspace.head or "") == ledger.head:
         return
     if ledger.head is not None:
-        ledger.deeds[ClaimKind.COMMITTED] = Deed(Status.PASSED, "")
+        ledger.deeds[ClaimKind.COMMITTED] = Deed(Status.PASSED, "", ledger.turn)
     ledger.head = workspace.head or ""
 
 
 def note_deed(ledger: Ledger, kind: ClaimKind, status: Status, command: str) -> None:
-    ledger.deeds[kind] = Deed(status, one_line(command, 200))
+    ledger.deeds[kind] = Deed(status, one_line(command, 200), ledger.turn)
 
 
 def note_todos(ledger: Ledger, todos: Sequence[Todo], *, whole_list: bool) -> None:

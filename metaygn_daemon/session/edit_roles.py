@@ -20,7 +20,10 @@ _BUILT = re.compile(
     r"|\.(?:pyc|test|tsbuildinfo)$"
 )
 _TEMPORARY = ("/tmp/", "/var/", "/private/", "/dev/")
-_COMMENT = re.compile(r"\s*(?:$|(?://+|#+|/\*+|\*/?)(?:\s|$))")
+_HASH_COMMENT = re.compile(r"\s*(?:$|#+(?:\s|$))")
+_SLASH_COMMENT = re.compile(r"\s*(?:$|(?://+|/\*+|\*/?)(?:\s|$))")
+_BLOCK_COMMENT = re.compile(r"^[ \t]*+/\*(?:[^*]++|\*(?!/))*+", re.MULTILINE)
+_WITH_HASH_COMMENTS = (".py", ".pyi", ".rb", ".sh", ".toml", ".yaml", ".yml", ".cfg", ".ex", ".exs", "file")
 _TOKEN = re.compile(r"\w+|[-+*/%<>=!&|^~]")
 _DIRECTIVE = re.compile(r"@ts-|-disable|[-:] ?ignore|noqa|nolint|pragma|pylint:")
 _READ_BY_TOOLS = re.compile(r"requirements|constraints|CMakeLists|robots")
@@ -61,7 +64,7 @@ def is_throwaway(path: str, place: Place) -> bool:
 def only_rewords_comments(edit: FileEdit) -> bool:
     if edit.old is None or edit.new is None or len(edit.old) + len(edit.new) > _LONGEST_COMPARED:
         return False
-    old, new = (list(filter(_is_read_by_tools, text.splitlines())) for text in (edit.old, edit.new))
+    old, new = (_read_by_tools(text, edit) for text in (edit.old, edit.new))
     return old == new and edit.old != edit.new
 
 
@@ -95,8 +98,20 @@ def _changed_lines(edit: FileEdit) -> set[str]:
     return set(inserted[1].replace("\\\n", "\n").splitlines())
 
 
-def _is_read_by_tools(line: str) -> bool:
-    return not _COMMENT.match(line) or bool(_DIRECTIVE.search(line))
+def _read_by_tools(text: str, edit: FileEdit) -> list[str]:
+    """The lines that are no comments. In a whole file, a leading `*` outside a comment multiplies."""
+    lines = text.splitlines()
+    if edit.path.endswith(_WITH_HASH_COMMENTS):
+        return [line for line in lines if not _HASH_COMMENT.match(line) or _DIRECTIVE.search(line)]
+    in_blocks = {line.strip() for block in _BLOCK_COMMENT.findall(text) for line in block.splitlines()}
+
+    def is_comment(line: str) -> bool:
+        if not _SLASH_COMMENT.match(line) or _DIRECTIVE.search(line):
+            return False
+        may_multiply = line.lstrip().startswith("* ") and edit.change is not None
+        return not may_multiply or line.strip() in in_blocks
+
+    return [line for line in lines if not is_comment(line)]
 
 
 def _is_note(path: str) -> bool:

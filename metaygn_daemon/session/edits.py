@@ -4,6 +4,7 @@ An edit is what the snapshots saw, or where there are none, what the hook report
 """
 
 import posixpath
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct, structs
@@ -18,6 +19,10 @@ from metaygn_daemon.shell import Script, python_writes
 from metaygn_daemon.shell.paths import is_within, relative
 
 MOST_FILES = 500
+LONGEST_SEARCHED = 20_000  # characters, for imports
+_IMPORT = re.compile(r"\b(?:import|from|require|source|use|mod)\b.{1,200}")
+_WORD = re.compile(r"[\w-]+")
+_SCRATCH_FOLDER = re.compile(r"\.?(?:te?mp|scratch|scripts?|repro|debug|test)")
 _INTERPRETERS = ("python", "node", "bun", "deno", "tsx", "ruby", "perl", "php", "bash", "sh")
 
 
@@ -38,6 +43,7 @@ def enter(
         if purpose is Purpose.CHECK and _is_by_product(ledger, edit):
             continue
         _note_creation(ledger, task, edit, place)
+        _note_uses(ledger, edit)
         entered.edits.append(edit)
         if change := _enter_edit(ledger, task, edit, purpose, script, place):
             entered.changes.add(change)
@@ -55,15 +61,19 @@ def enter_foreign(ledger: Ledger, edit: FileEdit, place: Place) -> None:
             file.content = edit.change.after
     is_new = edit.change is not None and edit.change.before is None
     is_stray = is_new and not is_code(edit.path) and file is None
-    if not is_stray and _is_project_code(edit, file, Script(), place):
+    if is_stray or not _is_project_code(edit, file, Script(), place):
+        return
+    if _keeps_meaning(edit):
+        versions.note_equivalent(ledger, edit)
+    else:
         versions.note(ledger, edit)
 
 
-def note_scripts_run(ledger: Ledger, task: Task, script: Script) -> list[FileEdit]:
-    """A new file that is run by itself is a scratch script. Returns the edits that those would make."""
+def note_scripts_run(ledger: Ledger, task: Task, script: Script, place: Place) -> list[FileEdit]:
+    """A loose new file that is run by itself is a scratch script. Returns the edits that those would make."""
     edits = []
     for path, file in _own_scripts_run(ledger, script):
-        if not file.scratch:
+        if not file.scratch and _is_loose(path, file, place):
             file.scratch = True
             versions.forget(ledger, path)
             tasks.note_scratch_script(task)
@@ -148,9 +158,12 @@ def _enter_edit(
     if is_ignored or (inside and edit_roles.removes_build_output(edit, script, path)):
         return Change.ENVIRONMENT
     if purpose is Purpose.FORMAT and edit_roles.only_changes_layout(edit):
+        versions.note_equivalent(ledger, edit)
         return None
     authorship.note(task, edit)
-    if _is_project_code(edit, file, script, place):
+    if _keeps_meaning(edit):
+        versions.note_equivalent(ledger, edit)
+    elif _is_project_code(edit, file, script, place):
         file.edit = versions.note(ledger, edit)
     if edit_roles.is_probe(edit):
         return Change.PROBE
@@ -167,8 +180,40 @@ def _is_throwaway(path: str, file: FileRecord, place: Place) -> bool:
     """The session made it, and it was a script, a test or a note rather than a part of a package."""
     if not file.created_in:
         return False
-    is_loose = posixpath.dirname(path) == place.project
-    return file.scratch or not file.edit or is_loose or is_test_file(path)
+    return not file.edit or _is_loose(path, file, place) or is_test_file(path)
+
+
+def _is_loose(path: str, file: FileRecord, place: Place) -> bool:
+    """Whether a file that the session made stands apart from the project's packages."""
+    if file.used:
+        return False
+    folder = posixpath.dirname(relative(path, place.project))
+    return (
+        not folder
+        or not is_within(path, place.project)
+        or is_test_file(path)
+        or bool(_SCRATCH_FOLDER.match(folder))
+    )
+
+
+def _note_uses(ledger: Ledger, edit: FileEdit) -> None:
+    """A new file that other code imports is part of the code, even if it was also run by itself."""
+    user = ledger.files.get(edit.path)
+    if not edit.new or not is_code(edit.path) or (user and user.scratch):
+        return
+    imported = set(_WORD.findall(" ".join(_IMPORT.findall(edit.new[:LONGEST_SEARCHED]))))
+    for path, file in ledger.files.items() if imported else ():
+        name = posixpath.basename(path).partition(".")[0]
+        if file.created_in and path != edit.path and name in imported:
+            if file.scratch:
+                file.edit = versions.note(ledger, FileEdit(path, EditKind.MODIFY))
+            file.used, file.scratch = True, False
+
+
+def _keeps_meaning(edit: FileEdit) -> bool:
+    if edit.change and same_bytes(edit.change.before, edit.change.after):
+        return True
+    return edit_roles.only_rewords_comments(edit)
 
 
 def _note_content(file: FileRecord, edit: FileEdit) -> None:
@@ -183,14 +228,12 @@ def _note_content(file: FileRecord, edit: FileEdit) -> None:
 
 
 def _is_project_code(edit: FileEdit, file: FileRecord | None, script: Script, place: Place) -> bool:
-    """Whether the edit can change what a check says."""
+    """Whether it is a file that can change what a check says."""
     if not is_within(edit.path, place.project) or (file and file.scratch):
         return False
-    if edit.change and (edit.change.ignored or same_bytes(edit.change.before, edit.change.after)):
+    if edit.change and edit.change.ignored:
         return False
-    if edit_roles.is_incidental(edit, script, relative(edit.path, place.project)):
-        return False
-    return not edit_roles.only_rewords_comments(edit)
+    return not edit_roles.is_incidental(edit, script, relative(edit.path, place.project))
 
 
 def _trim(ledger: Ledger) -> None:

@@ -147,6 +147,8 @@ def _by_tests(session: Session, changed: list[str], test_files: Sequence[str]) -
 
 def _reaches(evidence: Evidence, path: str) -> bool:
     """By place or by name: `pay/` and `test_fee.py` are both about `pay/fee.py`."""
+    if path in evidence.fixed_by:
+        return True
     scope = evidence.scope
     names = [each.removeprefix(BY_NAME) for each in scope.filters]
     for root in breadth.roots(scope):

@@ -1,7 +1,7 @@
 """The history of the code's content, which tells what differs between any two moments of a session.
 
-Every change to code, by anyone, takes the next number. A file's version is a hash that each change folds
-its two sides into, so a change back gives the earlier version again.
+Every change to code, by anyone, takes the next number. A file's version is a hash of its content. Where only
+an edit's two sides are known, both are folded into the hash, so that the opposite edit still takes it back.
 """
 
 import hashlib
@@ -12,19 +12,27 @@ from metaygn_daemon.model.session import Ledger
 
 MOST_FILES = 500
 VERSIONS_PER_FILE = 10
-ORIGINAL = 0  # the version of a file that has not changed
+MOST_ALIASES = 100
 
 
 def note(ledger: Ledger, edit: FileEdit) -> int:
     """Returns the change's number."""
     ledger.edit_count += 1
-    history = ledger.versions.pop(edit.path, None) or [(0, ORIGINAL)]
-    version = history[-1][1] ^ _difference(edit, ledger.edit_count)
+    history = ledger.versions.pop(edit.path, None) or [(0, _before(ledger, edit))]
+    version = _after(ledger, edit, history[-1][1])
     ledger.versions[edit.path] = [*history[1 - VERSIONS_PER_FILE :], (ledger.edit_count, version)]
     if len(ledger.versions) > MOST_FILES:
         oldest = ledger.versions.pop(next(iter(ledger.versions)))
         ledger.forgotten_until = oldest[-1][0]
     return ledger.edit_count
+
+
+def note_equivalent(ledger: Ledger, edit: FileEdit) -> None:
+    """The edit changed only comments or layout, so what it left is the same version."""
+    if edit.change:
+        ledger.aliases[_hash(edit.path, edit.change.after)] = _before(ledger, edit)
+        if len(ledger.aliases) > MOST_ALIASES:
+            del ledger.aliases[next(iter(ledger.aliases))]
 
 
 def forget(ledger: Ledger, path: str) -> None:
@@ -48,17 +56,26 @@ def is_same_as(ledger: Ledger, number: int) -> bool:
 
 
 def is_original(ledger: Ledger, path: str) -> bool:
-    return path in ledger.versions and ledger.versions[path][-1][1] == ORIGINAL
+    history = ledger.versions.get(path)
+    return history is not None and history[0] == (0, history[-1][1])
 
 
-def _difference(edit: FileEdit, number: int) -> int:
+def _before(ledger: Ledger, edit: FileEdit) -> int:
+    return _version_of(ledger, edit.path, edit.change.before) if edit.change else 0
+
+
+def _after(ledger: Ledger, edit: FileEdit, version: int) -> int:
     if edit.change:
-        return _hash(edit.change.before) ^ _hash(edit.change.after)
+        return _version_of(ledger, edit.path, edit.change.after)
     if edit.old is not None and edit.new is not None:
-        return _hash(edit.old) ^ _hash(edit.new)
-    return _hash(f"unknown change {number}")  # nothing takes it back
+        return version ^ _hash(edit.old) ^ _hash(edit.new)
+    return _hash("unknown change", ledger.edit_count)  # nothing takes it back
 
 
-def _hash(text: str | None) -> int:
-    digest = hashlib.blake2b(ascii(text).encode(), digest_size=7).digest()
-    return int.from_bytes(digest)
+def _version_of(ledger: Ledger, path: str, content: str | None) -> int:
+    version = _hash(path, content)
+    return ledger.aliases.get(version, version)
+
+
+def _hash(*parts: object) -> int:
+    return int.from_bytes(hashlib.blake2b(ascii(parts).encode(), digest_size=7).digest())

@@ -133,6 +133,55 @@ def test_a_formatter_leaves_a_proof_standing_only_if_it_changed_nothing_but_layo
     assert review(folder)[1]["verdict"] == verdict
 
 
+def proven(agent):
+    agent.sh("sh tools/fix.sh")
+    agent.sh(TESTS)
+
+
+@pytest.mark.parametrize(
+    ("commands", "verdict"),
+    [
+        (["echo 'X = 1' >> fee.py", "echo '# why' >> fee.py", "sed -i '3,$d' fee.py"], "proven"),
+        (["echo 'X = 1' >> fee.py", TESTS, "sed -i '3,$d' fee.py"], "proven"),
+        ([f"{TESTS} 2>&1 | tail -1; sed -i 's/3/4/' fee.py"], "unproven"),
+        (["printf 'X = (1\\n  * 2)\\n' >> fee.py", TESTS, "sed -i 's/^  . 2/  * 5/' fee.py"], "unproven"),
+        (["echo 'X = 1' > extra.py", "echo 'import extra' >> fee.py", TESTS, "rm extra.py"], "unproven"),
+        (
+            [
+                "mkdir shop; echo 'X = 1' > shop/a.py",
+                f"{sys.executable} shop/a.py",
+                TESTS,
+                "echo Y >> shop/a.py",
+            ],
+            "unproven",
+        ),
+        (["echo 'X = 1' > try.py", f"{sys.executable} try.py", "echo Y = 2 >> try.py"], "proven"),
+    ],
+    ids=[
+        "back past a comment",
+        "back past a pass",
+        "edit after the check",
+        "no comment",
+        "imported",
+        "module",
+        "scratch",
+    ],
+)
+def test_what_a_proof_outlasts(agent, folder, commands, verdict):
+    proven(agent)
+    for command in commands:
+        agent.sh(command)
+    assert review(folder)[1]["verdict"] == verdict
+
+
+def test_a_pass_with_the_work_stashed_is_not_the_last_green_state(agent, folder):
+    proven(agent)
+    agent.sh("sed -i 's/3/4/' fee.py")
+    agent.sh(f"git stash -q && {TESTS} test_tax; git stash pop -q")
+    metaygn("undo", "--to", "green", "--yes", cwd=folder.root)
+    assert "n * 3" in folder.text("fee.py")
+
+
 def test_stopped_and_approved_calls_are_listed(agent, folder):
     agent.propose("git push --force origin main")
     agent.run("git stash clear")

@@ -227,3 +227,27 @@ def test_a_commits_hooks_may_have_run_the_checks_but_prove_nothing(agent, loop, 
     agent.run("git commit -am fix", output.format("[main 1a2b3c4] fix\n 1 file changed"))
     assert bool(refusal(agent, "The tests and the type check pass.")) == refused
     assert trust(loop) == "unproven"
+
+
+def test_an_earlier_turns_commit_does_not_hold_this_turns_changes(agent):
+    agent.edit()
+    agent.run("git commit -am fix", "[main 1a2b3c4] fix")
+    agent.prompt("Round it too, and commit.")
+    agent.edit()
+    assert "no commit was made after" in refusal(agent, "I committed the change.")
+
+
+def test_a_test_that_a_change_turned_green_is_about_that_change(agent, loop):
+    agent.test("tests/test_radix.py::test_octal", command="pytest tests/test_radix.py")
+    agent.edit("shop/parser.py")
+    agent.test(command="pytest tests/test_radix.py")
+    assert trust(loop) == "proven"
+
+
+def test_the_projects_test_task_answers_for_one_file_of_a_tool_with_no_reader(agent, loop):
+    agent.run(
+        "npx tape test/radix.js", "TAP version 13\nnot ok 1 octal\n\n1..1\n# tests 1\n# pass  0\n# fail  1", 1
+    )
+    agent.edit("index.js")
+    agent.run("npm test", "TAP version 13\nok 1 octal\nok 2 hex\n\n1..2\n# tests 2\n# pass  2\n\n# ok")
+    assert (refusal(agent, "All tests pass."), trust(loop)) == (None, "proven")

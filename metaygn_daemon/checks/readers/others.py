@@ -4,7 +4,7 @@ A tool whose name or arguments say that it checks, as `yamllint` and `gleam test
 """
 
 from metaygn_daemon.checks.arguments import Options
-from metaygn_daemon.checks.reading import Tool
+from metaygn_daemon.checks.reading import Ecosystem, Tool
 from metaygn_daemon.model.checks import CheckKind
 
 _TESTS = Options(
@@ -43,6 +43,11 @@ _ONLY_FINDING = (
     "shellcheck, pyflakes, staticcheck, errcheck, codespell, typos, vulture, pydocstyle, standard, "
     "cargo fmt --check, rustfmt --check, terraform fmt -check"
 )
+# A package script may hide one of these.
+_OF_NODE = (
+    "ava, jasmine, uvu, tape, tap, qunit, karma start, cucumber-js, wdio, testcafe, web-test-runner, "
+    "flow check, svelte-check, astro check, nuxi typecheck, xo, knip, cspell, standard"
+)
 _LISTING = "gofmt -l, gofmt -d, goimports -l, gofumpt -l"
 
 
@@ -52,6 +57,7 @@ def _tool(command: str, kind: CheckKind, *, only_finds: bool = False, always_suc
         kind,
         (command,),
         options=_TESTS if kind is CheckKind.TEST else _LINTERS,
+        ecosystem=Ecosystem.NODE if command in _OF_NODE.split(", ") else None,
         silent=kind is not CheckKind.TEST,
         only_finds=only_finds,
         always_succeeds=always_succeeds,
