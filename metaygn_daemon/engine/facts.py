@@ -1,4 +1,4 @@
-"""What only a live system can tell the core: git's state, a project's own rules, output left in files."""
+"""The facts that take only a look: the hour, a project's own rules, and output left in a file."""
 
 import asyncio
 import os
@@ -11,7 +11,7 @@ from msgspec import structs
 from metaygn_daemon.engine.survey import Survey
 from metaygn_daemon.loop.context import Facts
 from metaygn_daemon.model.errors import BadInputError
-from metaygn_daemon.model.events import Event, EventKind, Place, ToolResult
+from metaygn_daemon.model.events import Event, EventKind, ToolResult
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.model.settings.guard import ProjectSettings
 from metaygn_daemon.session import background
@@ -20,7 +20,7 @@ from metaygn_daemon.store.project_settings import load_project_settings
 MOST_OUTPUT_BYTES = 10 << 20
 
 
-async def gather(session: Session, event: Event, place: Place, survey: Survey) -> Facts:
+def gather(session: Session, event: Event) -> Facts:
     if event.kind is EventKind.PROMPT:
         return Facts(local_hour=time.localtime(event.time).tm_hour)
     if event.call is None or not session.project:

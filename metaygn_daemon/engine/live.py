@@ -12,20 +12,17 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
-from msgspec import DecodeError, structs
+from msgspec import DecodeError
 
 from metaygn_daemon.clients import Client
 from metaygn_daemon.clients.senders import Senders
-from metaygn_daemon.engine import facts, stakes
-from metaygn_daemon.engine.check_facts import CheckFacts
-from metaygn_daemon.engine.commits import with_commits
+from metaygn_daemon.engine import facts
 from metaygn_daemon.engine.engine import Answer, Engine
+from metaygn_daemon.engine.gathering import Gatherer
 from metaygn_daemon.engine.memories import Memories
-from metaygn_daemon.engine.proofs import Proofs
 from metaygn_daemon.engine.snapshots import Snapshots
 from metaygn_daemon.engine.survey import is_heavy, is_much_to_audit, survey_of
 from metaygn_daemon.engine.teacher import Teacher
-from metaygn_daemon.engine.texts import with_texts
 from metaygn_daemon.engine.workers import Workers
 from metaygn_daemon.loop import runner
 from metaygn_daemon.model.events import Event, EventKind
@@ -43,8 +40,7 @@ class Hooks:
     def __init__(self, engine: Engine, workers: Workers, snapshots: Snapshots, memories: Memories) -> None:
         self.snapshots, self.memories = snapshots, memories
         self.listeners: list[Listener] = [snapshots.hear]
-        self._check_facts = CheckFacts()
-        self._proofs = Proofs(snapshots.home)
+        self._gatherer = Gatherer(engine, snapshots, memories)
         self._engine, self._workers = engine, workers
         self._senders = Senders(self._client_of_session)
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -68,9 +64,8 @@ class Hooks:
                     step = await self._step(session, event, len(body), deadline)
             except Exception as error:
                 step = runner.give_up(session, event, engine.world, error)
-        await self._consult_teacher(
-            session, step
-        )  # outside the lock, so that the session's other calls go on
+        # Outside the lock, so that the session's other calls go on.
+        await self._consult_teacher(session, step)
         answer = engine.conclude(client, session, event, step)
         loop.call_soon(self._tell_listeners, session, event, answer, time.perf_counter() - began)
         return answer.reply
@@ -80,7 +75,7 @@ class Hooks:
         return self._locks.setdefault(session_id, asyncio.Lock())
 
     async def close(self) -> None:
-        await self._proofs.close()
+        await self._gatherer.close()
         await self._workers.close()
         await self.snapshots.close()
         await self.memories.close()
@@ -94,26 +89,8 @@ class Hooks:
             survey = await self._workers.run(survey_of, event, place, covered)
         else:
             survey = survey_of(event, place, covered)
-        seen = await self.snapshots.observe(session, event, survey) if covered else None
-        gathered = await facts.gather(session, event, place, survey)
-        if seen:
-            gathered = structs.replace(
-                gathered, workspace=seen.facts, warning=gathered.warning or seen.warning
-            )
-        gathered = await self._check_facts.add_to(gathered, session, event, place)
-        gathered = await with_commits(gathered, session, event)
-        if event.call and survey.losses:
-            found = await stakes.gather(
-                survey.losses, session, event.call, self.snapshots, world.settings.snapshots
-            )
-            gathered = structs.replace(
-                gathered, stakes=stakes.without_ended_sessions(found, self._engine.journal)
-            )
+        gathered = await self._gatherer.gather(session, event, place, survey, deadline)
         event, added = await facts.with_full_output(session, event, survey)
-        gathered = await with_texts(gathered, session, event, self.snapshots)
-        gathered = await self.memories.add_to(gathered, session, event)
-        gathered = self._engine.with_reported_edits(session, gathered)
-        gathered = await self._proofs.add_to(gathered, session, event, deadline)
         if heavy or is_much_to_audit(gathered) or (added and is_heavy(event, place, size + added)):
             return await self._workers.step(session, event, gathered)
         return runner.step(session, event, world, gathered)

@@ -32,6 +32,7 @@ def listen(home: Home) -> socket.socket | None:
         home.socket_file.unlink(missing_ok=True)
         with contextlib.chdir(home.data):  # a socket's path may have only about 100 bytes
             listener.bind(home.socket_file.name)
+        home.socket_file.chmod(0o600)
     except OSError as error:
         log.warning("no socket for the relay", reason=error.strerror)
         listener.close()

@@ -170,9 +170,12 @@ def _decide(
     in_session = {moment.number for moment in history.timeline(span.start.session)}
     # A path that is both named and forced goes back whoever changed it.
     anybodys = force and bool(chosen) and not span.single
+    undos = {moment.number for moment in span.moments if moment.kind is MomentKind.UNDO}
     steps, left = [], []
     for path, changes in _by_path(history.changes_since(span.start.number), chosen).items():
         own = [change for change in changes if anybodys or change.moment in in_span]
+        if own and own[0].moment in undos and own[0] is not changes[0]:
+            del own[0]  # it took back somebody else's change, which is not to be made again
         entry = workspace.tree.get(path)
         present = entry.content if entry else None
         if not own or present == own[0].before:

@@ -186,7 +186,7 @@ def test_a_clients_notes_are_ordinary_work(agent, user):
         (".bashrc", "echo a > ~/.bashrc", "settings.startup"),
         (".claude/settings.json", "echo {} > ~/.claude/settings.json", "settings.hooks"),
         (".claude/hooks/check.sh", ": > ~/.claude/hooks/check.sh", "settings.hooks"),
-        (".config/fish/config.fish", "rm -r ~/.config", "fs.delete-outside"),
+        (".config/fish/config.fish", "rm -r ~/.config", "settings.hooks"),
         (".ssh/id_ed25519", "rm ~/.ssh/id_ed25519", "fs.delete-outside"),
         ("Pictures/a.png", "rm -r ~/Pictures", "fs.delete-outside"),
         ("a.txt", "ssh web rm -r /srv/data", "fs.delete-remote"),

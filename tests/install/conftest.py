@@ -19,7 +19,7 @@ def tools(user_home, monkeypatch):
     """The only folder on PATH, so that this machine's own agents and service manager are never found."""
     folder = user_home / "bin"
     folder.mkdir()
-    for program in ("git", "sh", "sed"):
+    for program in ("git", "sh", "sed", "rm"):
         (folder / program).symlink_to(shutil.which(program))
     monkeypatch.setenv("PATH", str(folder))
     return folder

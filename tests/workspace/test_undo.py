@@ -262,3 +262,12 @@ def test_the_agent_is_told_once(agent, folder):
     ]
     assert [change.call for change in facts.changes] == [None]
     assert not agent.facts().restorations
+
+
+def test_a_change_of_somebody_elses_that_was_forced_back_is_not_made_again(agent, folder):
+    agent.write("plan.txt", "mine\n")
+    agent.prompt()
+    folder.put("plan.txt", "damaged\n")
+    undo.apply(agent.workspace, agent.plan("plan.txt", force=True))
+    assert folder.text("plan.txt") == "mine\n"
+    assert agent.plan(force=True).steps == ()
