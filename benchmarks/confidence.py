@@ -11,7 +11,11 @@ import zlib
 import numpy as np
 
 from benchmarks.traces import payloads_of, read_runs
+from metaygn_daemon.clients import claude_code
 from metaygn_daemon.coach.calibration import features
+from metaygn_daemon.loop import runner
+from metaygn_daemon.loop.context import Facts
+from metaygn_daemon.model.session import Session
 from tests.agent import Loop
 
 FOLDS = 5
@@ -20,13 +24,13 @@ RIDGE = 1.0
 NEWTON_STEPS = 25
 
 
-def features_of(run):
+def features_of(run, world):
     """As the daemon counts them, just before the agent stops."""
-    loop = Loop()
-    *work, stop = payloads_of(run)
-    for payload in work:
-        loop(payload)
-    return features(loop.session(stop["session_id"]).ledger.task.effort)
+    session = Session(id=run["id"], client="claude-code", project=run["cwd"])
+    for payload in payloads_of(run)[:-1]:
+        if payload["hook_event_name"] != "PreToolUse":
+            runner.step(session, claude_code.parse(payload, None), world, Facts())
+    return features(session.ledger.task.effort)
 
 
 def fit(rows, resolved):
@@ -62,7 +66,8 @@ def with_interval(scores, resolved):
 
 def main():
     runs = [run for run in read_runs(sys.argv[1]) if run["resolved"] is not None]
-    rows = np.array([features_of(run) for run in runs])
+    world = Loop().engine.world
+    rows = np.array([features_of(run, world) for run in runs])
     resolved = np.array([run["resolved"] for run in runs])
     models = np.array([run["model"] for run in runs])
     # By task, so that two models' runs of one task are never on both sides.

@@ -110,7 +110,7 @@ def test_skill_runs_are_split_by_the_length_of_the_context():
     long, short = loop.engine.learning.report().skills
     assert (long.skill, long.context, long.next_check_passed) == ("metacog-challenge", "long", Rate(1, 0))
     assert (short.context, short.next_check_passed) == ("short", Rate(1, 1))
-    assert short.movement["progress"] > 0 >= long.movement["progress"]
+    assert short.movement["coherence"] > 0 > long.movement["coherence"]
 
 
 def test_the_command_calls_only_the_experiment_an_effect(home):
