@@ -1,6 +1,6 @@
 """Fit the logistic model behind `confidence`, and score it on runs that it was not fitted to.
 
-    python benchmarks/confidence.py TRACES.jsonl.gz
+    python -m benchmarks.confidence TRACES.jsonl.gz
 
 See traces.py for the file's form. The weights that it prints are `WEIGHTS` in coach/calibration.py.
 """

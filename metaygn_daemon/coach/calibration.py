@@ -11,7 +11,7 @@ CONFIDENT = 0.75
 WARNING_PENALTY = 0.1  # off the highest confidence, for each loop that a recovery brief did not break
 # A logistic model of whether a task ends solved: a constant, then a weight for each of `features`.
 # benchmarks/confidence.py fits them.
-WEIGHTS = (2.0, -0.5, 0.0, 0.0)
+WEIGHTS = (4.28, -0.16, -0.11, -1.11)
 TRACK_RECORD_WEIGHT = 2  # not fitted: a project's record moves the log odds by at most 1
 
 

@@ -18,6 +18,7 @@ from metaygn_daemon.coach.ladder import name_of
 from metaygn_daemon.coach.recurrence import edits_are_about, files_of
 from metaygn_daemon.loop.context import EventContext
 from metaygn_daemon.model.checks import Check, CheckKind, Failure, Status, UsualCommand
+from metaygn_daemon.model.proof import Proof
 from metaygn_daemon.model.session import Evidence
 from metaygn_daemon.model.text import counted, quote
 from metaygn_daemon.session import authorship, checks, files_seen, versions
@@ -35,6 +36,7 @@ def facts_about(context: EventContext, failed: FailedCheck, failure: Failure) ->
     passed = _last_pass(context, check, failure)
     facts = (
         _circle(context, failed, failure),
+        _found_by_proof(context, failure),
         moved_tests(failed),
         _changed_by_others(context, failure, passed),
         _since_pass(context, check, failure, passed) if passed else _from_before(context, failure),
@@ -77,6 +79,17 @@ def moved_tests(failed: FailedCheck) -> str:
     if fixed:
         effects.append(f"fixed {counted(len(fixed), 'test')} ({listed(fixed)})")
     return f"Your last change {' and '.join(effects)}." if effects else ""
+
+
+def idle_tests(proof: Proof, earlier: Proof | None) -> str:
+    """Those that the earlier proof found have been told of."""
+    told = earlier.proves_nothing if earlier else ()
+    names = [name_of(test) for test in proof.proves_nothing if test not in told]
+    if not names:
+        return ""
+    return (
+        f"MetaYGN ran your new tests without your change to the source, and {listed(names)} passed there too."
+    )
 
 
 def way_back(context: EventContext, check: Check, failure: Failure) -> str:
@@ -236,6 +249,17 @@ def _from_before(context: EventContext, failure: Failure) -> str:
 def _predates_work(context: EventContext, failure: Failure) -> bool:
     open_failures = checks.open_failures(context.session.ledger)
     return any(red.predates for _, red in open_failures if red.failure.signature == failure.signature)
+
+
+def _found_by_proof(context: EventContext, failure: Failure) -> str:
+    proof = context.session.ledger.proof
+    if proof is None:
+        return ""
+    if failure.subject in proof.flaky:
+        return "MetaYGN ran it again on one copy of the code and got both results, so it is flaky."
+    if failure.subject in proof.failed_before:
+        return "MetaYGN ran it on the code from before your work, and it failed there too."
+    return ""
 
 
 def _known_flake(context: EventContext, failure: Failure) -> str:

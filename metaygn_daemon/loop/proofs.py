@@ -2,6 +2,7 @@
 
 from metaygn_daemon.checks.declared import has_passed
 from metaygn_daemon.loop.context import EventContext
+from metaygn_daemon.loop.failure_facts import idle_tests
 from metaygn_daemon.loop.stop_gate import MOST_REFUSALS
 from metaygn_daemon.model.checks import Status
 from metaygn_daemon.model.claims import Shortfall
@@ -21,6 +22,8 @@ def enter(context: EventContext) -> None:
         if proofs.is_current(ledger):
             _note_done(context, proof)
     latest = context.facts.proofs[-1]
+    if context.world.settings.coach.enabled and (fact := idle_tests(latest, earlier)):
+        deeds.add_news(ledger, fact)
     is_repeat = earlier is not None and earlier.reason == latest.reason
     if _is_new_failure(latest, earlier, ledger):
         _tell_failure(context, latest)

@@ -2,6 +2,9 @@
 
 import pytest
 
+from metaygn_daemon.clients import claude_code
+from metaygn_daemon.loop.context import Facts
+from metaygn_daemon.model.proof import Proof
 from tests.agent import Agent, Loop, kinds
 from tests.loop.monorepo import Developer
 
@@ -104,6 +107,21 @@ def test_a_flaky_test_is_known_to_later_sessions(agent, loop):
     agent.test()
     assert "failed and then passed with nothing changed" in Agent(loop, "s2").test("test_add").message
     assert kinds(Agent(loop, "s3").test("test_waits"), Agent(loop, "s4", "/other").test("test_add")) == []
+
+
+def test_what_a_proof_found_is_told(agent, loop):
+    def prove():
+        event = claude_code.parse(
+            {"hook_event_name": "UserPromptSubmit", "prompt": "go", **agent.fields}, None
+        )
+        return loop.engine.judge(claude_code, loop.session(), event, Facts(proofs=(proof,))).verdict.message
+
+    found = {"flaky": ("a.py::test_a",), "failed_before": ("b.py::test_b",), "proves_nothing": ("test_new",)}
+    proof = Proof(result="proven", reason="", session_id="s1", start="one", snapshot="two", time=0, **found)
+    assert "«test_new» passed there too" in prove()
+    assert prove() == ""
+    assert "got both results" in agent.test("a.py::test_a", command="pytest a.py").message
+    assert "it failed there too" in agent.test("b.py::test_b", command="pytest b.py").message
 
 
 def test_a_check_that_cannot_start_is_given_the_command_that_has_passed(agent, loop):
