@@ -58,15 +58,11 @@ class Proofs:
         proofs = await self._new_proofs(session)
         return structs.replace(facts, proofs=proofs) if proofs else facts
 
-    async def stop(self, session_id: str) -> None:
-        started = self._started.pop(session_id, None)
-        if started:
+    async def close(self) -> None:
+        while self._started:
+            _, started = self._started.popitem()
             started.task.cancel()
             await asyncio.wait([started.task])
-
-    async def close(self) -> None:
-        for session_id in list(self._started):
-            await self.stop(session_id)
 
     async def _new_proofs(self, session: Session) -> tuple[Proof, ...]:
         try:

@@ -49,8 +49,10 @@ def _steps(history: History, request: Request) -> list[_Step]:
         if moment.after and history.changes_by(moment):
             candidates.append(_Step(moment.after, moment.call, moment.label or moment.kind))
     names = [step.snapshot for step in candidates]
+    if request.snapshot in names and names[-1] != request.snapshot:  # the session has gone on since
+        del candidates[len(names) - names[::-1].index(request.snapshot) :]
     if request.start in names:
-        candidates = candidates[names.index(request.start) :]
+        del candidates[: names.index(request.start)]
     steps = [_Step(request.start)]
     for step in [*candidates, _Step(request.snapshot)]:
         if step.snapshot and step.snapshot != steps[-1].snapshot:

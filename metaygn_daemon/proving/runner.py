@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import time
 from collections.abc import Callable
 from functools import cached_property
@@ -115,7 +116,9 @@ class Runner:
         imports += project_path.sub(lambda _: copy, variables.get("PYTHONPATH", "")).split(os.pathsep)
         variables["PYTHONPATH"] = os.pathsep.join(filter(None, imports))
         variables["GIT_CEILING_DIRECTORIES"] = self._scratch.folder
-        argv = _shell(project_path.sub(lambda _: copy, line))
+        # A path with a space in it, as under "Application Support", would split an unquoted word.
+        spelt = copy if shlex.quote(copy) == copy else os.path.relpath(copy, os.path.join(copy, folder))
+        argv = _shell(project_path.sub(lambda _: spelt, line))
         output, exit_code = self._scratch.run(
             argv, os.path.join(copy, folder), variables, self._options.time_limit
         )

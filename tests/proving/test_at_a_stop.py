@@ -48,6 +48,8 @@ def test_a_pass_is_silent_and_backs_the_claim(agent, shared_daemon):
     assert (thorough[0].automatic, thorough[0].fail_to_pass) == (True, ("test_fee.Fee.test_fee",))
     assert agent.stop() == {}
     assert len(proofs(agent)) == 2
+    tasks = eventually(lambda: agent.cli("export", "--format", "tasks", "--project", agent.project).stdout)
+    assert "test_fee.Fee.test_fee" in tasks
 
 
 def test_a_failure_refuses_the_stop_once_and_names_the_call(agent):

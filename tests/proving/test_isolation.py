@@ -103,6 +103,14 @@ def test_the_cache_follows_content_command_and_dependencies(bench):
     assert not runs_anything()
 
 
+def test_a_call_after_the_proved_content_is_not_blamed(bench):
+    culprit = bench.session.write("fee.py", "raise ValueError\n")
+    request = bench.request("true", isolate=False)
+    for number in range(4):
+        bench.session.write("fee.py", f"RATE = {number}\n")
+    assert [each.call for each in prove(bench.home, request).regressions] == [culprit]
+
+
 def test_forgetting_a_session_takes_its_proofs(bench):
     project = str(bench.folder.root)
     Session(bench.home, bench.folder, "s2").workspace.close()
