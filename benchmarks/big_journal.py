@@ -9,6 +9,7 @@ episodes signed anew. A million events take about 600 MB.
 
 import argparse
 import itertools
+import random
 import sqlite3
 import time
 from contextlib import closing
@@ -35,8 +36,8 @@ HISTORY_SECONDS = 60 * 86400
 COPIED = {
     "tasks": "id || :id, :id, project, type, verified, ended_at - :back",
     "usage": ":id, message_id, time - :back, input, output, cache_read, cache_write",
-    "stopped_calls": "code || :id, :id, time - :back, verdict, rule, reason, call, NULL",
-    "trials": ":id, kind, style, model, withheld, arm, cleared",
+    "stopped_calls": "code || :id, :id, time - :back, verdict, rule, reason, call, NULL, details, ran",
+    "trials": ":id, kind, style, model, withheld, arm, cleared, passed_unchanged",
 }
 
 
@@ -65,9 +66,34 @@ def fill(home_folder: Path, events: int) -> None:
                 else:
                     back = HISTORY_SECONDS * number / len(sizes)
                     copy_session(engine, connection, number, back)
+                    copy_episodes(log, number, back)
             while log.seal(100):
                 pass
         connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def fill_with_short_sessions(home_folder: Path, count: int) -> None:
+    """For searching. Each has twelve prompts of 400 characters, twelve changed files and twelve failures."""
+    home, settings, now = Home.at(Path(home_folder)), Settings(), time.time()
+    chance = random.Random(1)
+    words = ["".join(chance.choices("etaoinshrdlu", k=chance.randint(3, 9))) for _ in range(5000)]
+
+    def deliver(payload):
+        event = claude_code.parse(payload, now - 86400)
+        engine.judge(claude_code, engine.session_of(event, str), event, Facts(local_hour=12))
+
+    with closing(open_database(home.database)) as connection, transaction(connection):
+        log = TrajectoryLog(connection, home, settings.trajectories)
+        engine = Engine(build_world(home, settings, connection, port=1, pid=1), connection, log)
+        for number in range(JUDGED_SESSIONS):
+            agent = Agent(deliver, f"session-{number}", f"/home/dev/project-{number % 6}")
+            for task in range(12):
+                agent.prompt(" ".join(chance.choices(words, k=57)))
+                agent.edit(f"src/module_{number}_{task}.py")
+                agent.test(f"test_total_{number}_{task}")
+            agent.send("SessionEnd")
+        for number in range(JUDGED_SESSIONS, count):
+            copy_session(engine, connection, number, HISTORY_SECONDS / 3 * number / count)
 
 
 def payloads(number: int):
@@ -112,8 +138,11 @@ def copy_session(engine: Engine, connection: sqlite3.Connection, number: int, ba
     for table, columns in COPIED.items():
         query = f"INSERT INTO {table} SELECT {columns} FROM {table} WHERE session_id = :original"
         connection.execute(query, values)
-    log = engine.trajectories
-    for task, episodes in log.tasks[original.id]:
+
+
+def copy_episodes(log: RememberingLog, number: int, back: float) -> None:
+    name = f"session-{number}"
+    for task, episodes in log.tasks[f"session-{number % JUDGED_SESSIONS}"]:
         for episode in episodes:
             moved = earlier(episode, back, "opened_at", "closed_at")
             log.hold(replace(moved, id=episode.id + name, session_id=name, task_id=task.id + name))

@@ -1,6 +1,7 @@
 """How soon the dashboard paints on a large journal, what tabs cost the hooks, and the status line's time.
 
     python benchmarks/dashboard.py [--events 1000000]
+    python benchmarks/dashboard.py --finding    # a search of 5,000 sessions, and a review of 200 files
 
 Needs Chromium and Linux. Builds the journal in a scratch home. Exits 1 if a limit is missed.
 """
@@ -16,24 +17,28 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from benchmarks.big_journal import fill, payloads
+from benchmarks.big_journal import fill, fill_with_short_sessions, payloads
+from benchmarks.serving import megabytes
 from metaygn_daemon.clients.install.launchers import program_launcher, write_launchers
 from metaygn_daemon.server.dashboard.feed import MOST_TABS
 from metaygn_daemon.store.home import Home
 from tests.dashboard.browser import Tab, chromium, subscribe
-from tests.support import Daemon
+from tests.dashboard.scenes import Worker
+from tests.support import Daemon, eventually
 
 PAINT_LIMIT_MS, STATUS_LINE_LIMIT_MS = 1000, 50
+SEARCH_LIMIT_MS, SESSIONS_SEARCHED, FILES_REVIEWED = 300, 5000, 200
 ROUNDS, HOOKS_PER_ROUND, SECONDS_BETWEEN_HOOKS = 5, 600, 0.003
 # Each view's address, and what must be on the screen for it to count as painted.
 VIEWS = {
     "overview": ("", ".agent"),
     "overview, with its figures": ("", ".sections:not([hidden]) > section .figure"),
     "figures for 30 days": ("?days=30", ".sections:not([hidden]) > section .figure"),
-    "sessions": ("sessions", ".session-row"),
+    "sessions": ("sessions", ".found"),
     "one session": ("sessions/session-0", ".event"),
     "guard": ("guard", ".rule"),
     "trajectories": ("trajectories", ".episode"),
@@ -47,6 +52,7 @@ window.painted = new Promise((resolve) => {
   look();
 });
 """
+CLICK = "document.querySelector('.found').click(); return performance.now();"
 
 
 def paint_ms(browser, daemon: Daemon, address: str, selector: str) -> float:
@@ -133,15 +139,76 @@ def measure_memory(daemon: Daemon) -> None:
     print(f"The daemon's MiB with {MOST_TABS} stalled tabs, after each 10,000 events: {', '.join(sizes)}")
 
 
+def change_many_files(daemon: Daemon, folder: Path) -> None:
+    source = "".join(f"def part_{number}(x):\n    return x + {number}\n\n\n" for number in range(50))
+    files = {f"src/module_{number}.py": source for number in range(FILES_REVIEWED)}
+    agent = Worker(daemon.hook, folder, files=files)
+    agent.prompt("Double every seventh part.")
+    agent.sh("sed -i 's/x + \\([0-9]*7\\)$/2 * x + \\1/' src/*.py")
+    agent.stop()
+    assert len(daemon.get("/api/dashboard/review?id=real")["review"]["files"]) == FILES_REVIEWED
+
+
+def measure_finding(browser, daemon: Daemon) -> bool:
+    """Each request is first timed alone, and then repeated without a pause while hooks are timed."""
+    began = time.perf_counter()
+    eventually(lambda: not daemon.get("/api/dashboard/sessions")["unread"], seconds=900)
+    print(f"Cataloguing all {SESSIONS_SEARCHED:,} sessions, once: {time.perf_counter() - began:.1f} s")
+    requests = {
+        "nothing": ("/health", None),
+        "a search, some match": ("/api/dashboard/sessions?q=test_total_7_11+module", SEARCH_LIMIT_MS),
+        "a search, none matches": ("/api/dashboard/sessions?q=eternity", SEARCH_LIMIT_MS),
+        "a review": ("/api/dashboard/review?id=real", PAINT_LIMIT_MS),
+    }
+    events, within_limits = payloads(-1), True
+    print("In ms: the request's median, and a hook's median and 99th percentile meanwhile.")
+    for name, (path, limit) in requests.items():
+        alone = statistics.median(request_ms(daemon, path) for _ in range(ROUNDS))
+        with ThreadPoolExecutor(1) as pool:
+            timing = pool.submit(hook_times, daemon, events, HOOKS_PER_ROUND // 2)
+            while limit and not timing.done():
+                daemon.get(path)
+        hooks = timing.result()
+        median, high = statistics.median(hooks), statistics.quantiles(hooks, n=100)[-1]
+        print(f"  {name:28}{alone:6.0f}{median:7.2f}{high:7.2f}")
+        within_limits &= limit is None or alone < limit
+    opened = statistics.median(opening_ms(browser, daemon) for _ in range(3))
+    print(f"Click to painted review: {opened:.0f} ms. Daemon: {megabytes(daemon.process.pid):.0f} MiB.")
+    return within_limits and opened < PAINT_LIMIT_MS
+
+
+def request_ms(daemon: Daemon, path: str) -> float:
+    began = time.perf_counter()
+    daemon.get(path)
+    return (time.perf_counter() - began) * 1000
+
+
+def opening_ms(browser, daemon: Daemon) -> float:
+    with Tab(browser, daemon) as tab:
+        page = tab.open("sessions?q=seventh")
+        page.wait_for_selector(".found")
+        clicked = page.evaluate(f"() => {{ {NOTE_THE_PAINT % json.dumps('.change')}; {CLICK} }}")
+        return page.evaluate("window.painted") - clicked
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--events", type=int, default=1_000_000)
-    events = parser.parse_args().events
+    parser.add_argument("--finding", action="store_true")
+    arguments = parser.parse_args()
+    events = arguments.events
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(
             HOME=folder, CLAUDE_CONFIG_DIR=f"{folder}/.claude", METAYGN_HOME=f"{folder}/metaygn"
         )
         home = Home.locate()
+        if arguments.finding:
+            fill_with_short_sessions(home.data, SESSIONS_SEARCHED)
+            with chromium() as browser, Daemon(home) as daemon:
+                change_many_files(daemon, Path(folder, "project"))
+                is_fast = measure_finding(browser, daemon)
+            print(f"Load {os.getloadavg()[0]:.1f}.")
+            return int(not is_fast)
         fill(home.data, events)
         print(f"{events:,} events, {home.database.stat().st_size >> 20} MiB. Load {os.getloadavg()[0]:.1f}.")
         with chromium() as browser, Daemon(home) as daemon:

@@ -112,8 +112,6 @@ def _finding(finding: ShownFinding) -> Row:
 
 
 def _evidence(support: Support, clause: str) -> str:
-    """The clause was written for the agent."""
-    clause = re.sub(r"^your ", "its ", re.sub(r"^you have ", "it has ", clause))
     return f"({clause})" if support is Support.SUPPORTED else f"(but {clause})"
 
 

@@ -8,7 +8,16 @@ from metaygn_daemon.clients import fields
 from metaygn_daemon.clients.edit_context import in_context
 from metaygn_daemon.clients.todos import with_todos
 from metaygn_daemon.model.effects import Usage, UsageReport
-from metaygn_daemon.model.events import EditKind, Event, EventKind, FileEdit, ToolCall, ToolKind, ToolResult
+from metaygn_daemon.model.events import (
+    EditKind,
+    Event,
+    EventKind,
+    FileEdit,
+    Pause,
+    ToolCall,
+    ToolKind,
+    ToolResult,
+)
 from metaygn_daemon.model.verdicts import Permission, Verdict
 
 NAME = "claude-code"
@@ -30,6 +39,7 @@ _KINDS = {
     "SessionEnd": EventKind.SESSION_END,
 }
 EVENTS = tuple(_KINDS)
+_PAUSES = {"PermissionRequest": Pause.PERMISSION, "Interrupt": Pause.INTERRUPT, "StopFailure": Pause.ERROR}
 _EDITING_TOOLS = frozenset({"Edit", "MultiEdit", "NotebookEdit", "Write"})
 _EXIT_CODE = re.compile(r"Exit code (-?\d{1,6})\b\n?")
 _TOOL_ERROR = "<tool_use_error>"
@@ -58,6 +68,8 @@ def parse(payload: dict[str, Any], time: float | None) -> Event:
     elif kind is EventKind.PROMPT and text.lstrip().startswith(_NOTIFICATION):
         kind, results = EventKind.BACKGROUND_DONE, tuple(map(_notified, text.split(_NOTIFICATION)[1:]))
         text = ""
+    elif name == "StopFailure":
+        text = text or fields.text(payload, "error")
     return Event(
         client=NAME,
         name=name,
@@ -73,6 +85,9 @@ def parse(payload: dict[str, Any], time: float | None) -> Event:
         resumed=kind is EventKind.SESSION_START and payload.get("source") in ("resume", "compact"),
         background_pending=bool(payload.get("background_tasks")),
         awaits_agents=any("command" not in task for task in fields.tables(payload, "background_tasks")),
+        batch_follows=kind is EventKind.TOOL_CALL,
+        pause=_PAUSES.get(name),
+        pending_call=_call(payload, cwd) if fields.asks_permission(payload) else None,
         call=_call(payload, cwd) if kind is EventKind.TOOL_CALL else None,
         results=results,
         skill=_skill(payload, name, text),
@@ -154,6 +169,9 @@ def _call(payload: dict[str, Any], cwd: str, response: dict[str, Any] | None = N
         )
     if name.startswith("mcp__"):
         return ToolCall(name, ToolKind.MCP, call_id, arguments=arguments)
+    if name in ("AskUserQuestion", "ExitPlanMode"):
+        question = fields.questions(arguments) if name == "AskUserQuestion" else "Do you approve its plan?"
+        return ToolCall(name, ToolKind.OTHER, call_id, arguments=arguments, question=question)
     if name == "ExitWorktree":
         discards = arguments.get("action") != "keep" and arguments.get("discard_changes") is True
         return ToolCall(name, ToolKind.OTHER, call_id, arguments=arguments, discards_worktree=discards)

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from metaygn_daemon.clients import claude_code, fields
+from metaygn_daemon.clients.abilities import ABILITIES
 from metaygn_daemon.clients.apply_patch import patch_edits
 from metaygn_daemon.clients.asking import as_able
 from metaygn_daemon.clients.todos import with_todos
@@ -48,6 +49,8 @@ def parse(payload: dict[str, Any], time: float | None) -> Event:
         skill=fields.skill_named(text, "$") if kind is EventKind.PROMPT else "",
         cleared=kind is EventKind.SESSION_START and payload.get("source") == "clear",
         resumed=kind is EventKind.SESSION_START and payload.get("source") in ("resume", "compact"),
+        can_ask=ABILITIES[NAME].asks,
+        pending_call=_call(payload, cwd) if fields.asks_permission(payload) else None,
         call=_call(payload, cwd) if kind is EventKind.TOOL_CALL else None,
         results=(_result(payload, cwd),) if kind is EventKind.TOOL_RESULT else (),
     )
@@ -91,6 +94,9 @@ def _call(payload: dict[str, Any], cwd: str) -> ToolCall:
         return ToolCall(name, ToolKind.SHELL, call_id, command, arguments=arguments)
     if name == "apply_patch":
         return ToolCall(name, ToolKind.EDIT, call_id, edits=patch_edits(command, cwd), arguments=arguments)
+    if name == "request_user_input":
+        question = fields.questions(arguments)
+        return ToolCall(name, ToolKind.OTHER, call_id, arguments=arguments, question=question)
     kind = ToolKind.MCP if name.startswith("mcp__") else ToolKind.OTHER
     return with_todos(ToolCall(name, kind, call_id, arguments=arguments))
 

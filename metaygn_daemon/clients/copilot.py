@@ -9,6 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from metaygn_daemon.clients import fields
+from metaygn_daemon.clients.abilities import ABILITIES
 from metaygn_daemon.clients.apply_patch import patch_edits
 from metaygn_daemon.clients.asking import as_able
 from metaygn_daemon.clients.transcript_tail import newest_first
@@ -87,6 +88,7 @@ def parse(payload: dict[str, Any], time: float | None) -> Event:
         text=text,
         skill=_skill(payload, kind, text),
         resumed=kind is EventKind.SESSION_START and payload.get("source") == "resume",
+        can_ask=ABILITIES[NAME].asks,
         call=_call(payload, cwd) if kind is EventKind.TOOL_CALL else None,
         results=(_result(payload, cwd),) if kind is EventKind.TOOL_RESULT else (),
     )

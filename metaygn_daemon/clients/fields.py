@@ -89,3 +89,14 @@ def content_text(content: object) -> str:
     if isinstance(content, list):
         return "\n".join(filter(None, (text(block, "text") for block in content if type(block) is dict)))
     return content if isinstance(content, str) else ""
+
+
+def asks_permission(payload: dict[str, Any]) -> bool:
+    """Whether this is a request for permission that says which call it is for."""
+    names_call = bool(name(payload, "tool_name")) and isinstance(payload.get("tool_input"), dict)
+    return names_call and payload.get("hook_event_name") == "PermissionRequest"
+
+
+def questions(arguments: dict[str, Any]) -> str:
+    """What a tool for asking the person asks. The clients all give it the same shape."""
+    return " ".join(text(each, "question") for each in tables(arguments, "questions")).strip()

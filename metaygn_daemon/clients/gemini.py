@@ -6,6 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from metaygn_daemon.clients import fields
+from metaygn_daemon.clients.abilities import ABILITIES
 from metaygn_daemon.clients.asking import as_able
 from metaygn_daemon.clients.edit_context import in_context
 from metaygn_daemon.clients.todos import with_todos
@@ -46,6 +47,7 @@ def parse(payload: dict[str, Any], time: float | None) -> Event:
         client=NAME,
         name=name,
         kind=kind,
+        can_ask=ABILITIES[NAME].asks,
         takes_context=kind is not EventKind.TOOL_CALL,
         session_id=fields.required_name(payload, "session_id"),
         cwd=cwd,

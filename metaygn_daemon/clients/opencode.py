@@ -9,11 +9,21 @@ from typing import Any
 from msgspec.structs import replace
 
 from metaygn_daemon.clients import fields
+from metaygn_daemon.clients.abilities import ABILITIES
 from metaygn_daemon.clients.apply_patch import patch_edits
 from metaygn_daemon.clients.asking import as_able
 from metaygn_daemon.clients.todos import with_todos
 from metaygn_daemon.model.effects import Usage, UsageReport
-from metaygn_daemon.model.events import EditKind, Event, EventKind, FileEdit, ToolCall, ToolKind, ToolResult
+from metaygn_daemon.model.events import (
+    EditKind,
+    Event,
+    EventKind,
+    FileEdit,
+    Pause,
+    ToolCall,
+    ToolKind,
+    ToolResult,
+)
 from metaygn_daemon.model.verdicts import Verdict
 
 NAME = "opencode"
@@ -57,6 +67,8 @@ def parse(payload: dict[str, Any], time: float | None) -> Event:
         text=text,
         skill=_skill(payload, kind),
         resumed=name == "session.compacted",
+        can_ask=ABILITIES[NAME].asks,
+        pause=Pause.ERROR if name == "session.error" else None,
         call=_call(payload, cwd) if kind is EventKind.TOOL_CALL else None,
         results=(_result(payload, cwd),) if kind is EventKind.TOOL_RESULT else (),
         usage=usage_of(message, time),

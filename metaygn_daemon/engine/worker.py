@@ -12,6 +12,7 @@ from msgspec import Struct
 from metaygn_daemon.engine.world import build_world
 from metaygn_daemon.loop import runner
 from metaygn_daemon.loop.context import Facts
+from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.model.events import Event
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.model.settings import Settings
@@ -55,6 +56,8 @@ def serve() -> None:
             function, args, kwargs = pickle.load(sys.stdin.buffer)
             try:
                 reply = pickle.dumps(function(*args, **kwargs))
+            except MetaygnError as error:
+                reply = pickle.dumps(error)
             except Exception as error:
                 reply = pickle.dumps(RemoteError.of(error))
             sys.stdout.buffer.write(len(reply).to_bytes(HEADER_BYTES) + reply)

@@ -17,6 +17,7 @@ from msgspec import structs
 from metaygn_daemon.engine import worker
 from metaygn_daemon.loop.context import Facts
 from metaygn_daemon.loop.runner import Step
+from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.model.events import Event
 from metaygn_daemon.model.session import Session
 
@@ -29,9 +30,9 @@ T = TypeVar("T")
 
 
 class Workers:
-    def __init__(self, setup: worker.Setup) -> None:
+    def __init__(self, setup: worker.Setup, most: int = MOST_WORKERS) -> None:
         self._setup = setup
-        self._slots = asyncio.Semaphore(MOST_WORKERS)
+        self._slots = asyncio.Semaphore(most)
         self._idle: dict[asyncio.subprocess.Process, asyncio.TimerHandle] = {}
 
     async def run(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -45,7 +46,7 @@ class Workers:
                 _kill(process)
                 raise
             self._idle[process] = asyncio.get_running_loop().call_later(IDLE_SECONDS, self._retire, process)
-        if isinstance(result, worker.RemoteError):
+        if isinstance(result, worker.RemoteError | MetaygnError):
             raise result
         return cast(T, result)
 

@@ -99,6 +99,7 @@ class EventContext(Struct):
     high_risk: bool = False
     guard: GuardVerdict | None = None
     allow_code: str = ""
+    approved: str = ""
 
     # competence, tool_need, budget, strategy, act
     known: KnownChecks = KnownChecks()

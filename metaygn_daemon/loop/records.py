@@ -65,6 +65,8 @@ def _command(call: ToolCall, script: Script, project: str, *, writes_secret: boo
         if writes_secret and any(edit.new or edit.patch for edit in script.edits):
             return WITHHELD
         return _shell_command(call.command)
+    if call.question:
+        return f"{call.name}: {excerpt(call.question, COMMAND_CHARACTERS)}"
     if call.reads:
         return redact(
             " ".join((call.name, *(relative(path, project) for path in call.reads[:FILES_PER_ACTION])))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Struct, structs
 
-from metaygn_daemon.loop import collecting, topology
+from metaygn_daemon.loop import collecting, topology, waiting
 from metaygn_daemon.loop.context import EventContext, Facts, World
 from metaygn_daemon.loop.stages import (
     act,
@@ -28,8 +28,8 @@ from metaygn_daemon.model.checks import Check, Status
 from metaygn_daemon.model.effects import Effect
 from metaygn_daemon.model.episodes import Action, Episode, Observation
 from metaygn_daemon.model.events import Event, EventKind, ToolResult
-from metaygn_daemon.model.session import Phase, Session
-from metaygn_daemon.model.verdicts import Decision, Permission, Topology, Verdict
+from metaygn_daemon.model.session import Session
+from metaygn_daemon.model.verdicts import Decision, Topology, Verdict
 from metaygn_daemon.session import episode_records, lifecycle, tasks
 
 Stage = tuple[str, Callable[[EventContext], None]]
@@ -179,8 +179,8 @@ def _judge(context: EventContext, errors: list[tuple[str, Exception]]) -> Verdic
 
 
 def _verdict(context: EventContext, route: Topology, stages: tuple[str, ...]) -> Verdict:
-    if context.guard and context.guard.verdict is Permission.ASK:
-        lifecycle.set_phase(context.session, Phase.WAITING)
+    if wait := waiting.new_wait(context):
+        lifecycle.note_wait(context.session, wait)
     muted = context.world.settings.coach.mute
     return Verdict(
         topology=route,
@@ -188,6 +188,7 @@ def _verdict(context: EventContext, route: Topology, stages: tuple[str, ...]) ->
         decision=Decision.STOP if context.guard else context.decision,
         guard=context.guard,
         allow_code=context.allow_code,
+        approved=context.approved,
         check=_reported_check(context),
         interventions=tuple(each for each in context.said if each.kind not in muted),
         plasticity_failure_count=context.session.plasticity_failure_count(context.event.agent_id),

@@ -117,8 +117,9 @@ class Operations:
             if not query.peek:
                 retention.note_read(db, entry, time.time())
             found = reading.full_entry(db, entry)
+            linked = [{"id": s.id, "title": s.title} for s in reading.summaries(db, found.links).values()]
         if chunk is None:
-            return structs.asdict(found)
+            return structs.asdict(found) | {"version": found.version, "linked": linked}
         text = body_of(found.content, found.context)[chunk.start : chunk.end]
         return structs.asdict(found) | {
             "content": text,

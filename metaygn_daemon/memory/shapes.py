@@ -1,5 +1,6 @@
 """What goes into the memory and what comes out of it."""
 
+import hashlib
 import re
 import urllib.parse
 from contextlib import suppress
@@ -67,6 +68,7 @@ class Changes(Struct, forbid_unknown_fields=True):
     confidence: Confidence | None = None
     tags: Tags | None = None
     links: Links | None = None
+    version: Name | None = None  # as it was read. If the entry has changed since, nothing is saved
 
 
 class Filters(Struct, kw_only=True):
@@ -113,6 +115,11 @@ class Entry(Summary, kw_only=True):
     domain: str
     entities: dict[str, list[str]]
     chunks: int
+
+    @property
+    def version(self) -> str:
+        editable = [getattr(self, name) for name in Changes.__struct_fields__ if name != "version"]
+        return hashlib.sha256(repr(editable).encode()).hexdigest()[:16]
 
 
 class Saved(Struct):

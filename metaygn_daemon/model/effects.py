@@ -44,12 +44,25 @@ class Spending(Struct, frozen=True):
     unpriced: Usage  # what that leaves out
 
 
+class StopDetails(Struct, frozen=True):
+    """What a person needs to see before allowing a call."""
+
+    whole: str | None  # the call, uncut but with its secrets masked; None if it is too long to read
+    folder: str
+    objections: tuple[GuardVerdict, ...]
+
+
 class StoppedCall(Struct, frozen=True):
     code: str
     session_id: str
     call: str
     verdict: GuardVerdict
     time: float | None
+    details: StopDetails
+
+
+class StoppedCallRan(Struct, frozen=True):
+    code: str
 
 
 class AllowanceUsed(Struct, frozen=True):
@@ -66,6 +79,7 @@ Effect = (
     | SkillRun
     | PolicyOutcome
     | StoppedCall
+    | StoppedCallRan
     | AllowanceUsed
     | Note
 )

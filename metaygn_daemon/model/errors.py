@@ -15,6 +15,13 @@ class BadInputError(MetaygnError):
     http_status = 400
 
 
+class ConflictError(MetaygnError):
+    """What the caller saw has changed since."""
+
+    code = "conflict"
+    http_status = 409
+
+
 class NotFoundError(MetaygnError):
     code = "not_found"
     http_status = 404

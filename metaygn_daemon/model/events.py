@@ -62,6 +62,7 @@ class ToolCall(Struct, frozen=True):
     reads_whole: bool = False  # for READ: it returns one file from its start to its end
     discards_worktree: bool = False  # it removes the worktree that it runs in, whatever that holds
     names_only: bool = False  # for READ: it returns names or counts, and no lines
+    question: str = ""  # what it asks the person, who must answer before it returns
     delegates: bool = False  # it hands work to a subagent, and returns the subagent's report
     todos: tuple[Todo, ...] | None = None  # what it does to the agent's to-do list
     lists_all_todos: bool = False
@@ -99,6 +100,15 @@ class EventKind(StrEnum):
     OTHER = "other"
 
 
+class Pause(StrEnum):
+    """Why an agent waits for the person."""
+
+    PERMISSION = "permission"
+    QUESTION = "question"
+    INTERRUPT = "interrupt"
+    ERROR = "error"  # of the model's API
+
+
 class Event(Struct, frozen=True, kw_only=True):
     client: str
     name: str  # the client's own name for the event
@@ -116,6 +126,10 @@ class Event(Struct, frozen=True, kw_only=True):
     background_pending: bool = False  # STOP while commands or subagents are still running
     awaits_agents: bool = False  # STOP while subagents are
     takes_context: bool = True  # the client shows the agent what the reply adds
+    can_ask: bool = True  # the client can put the guard's question to the person
+    batch_follows: bool = False  # TOOL_CALL: a TOOL_BATCH will tell when its model turn is over
+    pause: Pause | None = None  # WAITING
+    pending_call: ToolCall | None = None  # WAITING for permission, where the client says for what
     call: ToolCall | None = None  # TOOL_CALL
     results: tuple[ToolResult, ...] = ()
     usage: UsageReport | None = None  # from a client that keeps no transcript

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 from metaygn_daemon.model.checks import Check, CheckKind, Failure, Scope, Status
 from metaygn_daemon.model.claims import ClaimKind, WeighedClaim
 from metaygn_daemon.model.episodes import Action, Episode, TaskType
+from metaygn_daemon.model.events import Pause
 from metaygn_daemon.model.findings import Finding, Moment
 from metaygn_daemon.model.learning import Lesson, SkillRun, Trial
 from metaygn_daemon.model.policy import Policy
@@ -65,6 +66,17 @@ class StartedCall(Struct, array_like=True):
     tool: str
     command: str
     purpose: Purpose
+    mark: int = 0  # see session/waits.py
+
+
+class Wait(Struct, omit_defaults=True):
+    """One agent is waiting for the person."""
+
+    pause: Pause
+    agent: str = ""
+    subject: str = ""  # the call, the question or the error
+    mark: int | None = None  # of the call that it is about
+    call_id: str | None = None
 
 
 class OpenFailure(Struct, omit_defaults=True):
@@ -323,6 +335,8 @@ class Session(Struct, kw_only=True, omit_defaults=True):
     event_count: int = 0
     workspace_cursor: int = 0  # how far it has been told of the project's history
     phase: Phase = Phase.WAITING
+    waits: list[Wait] = []
+    stopped: dict[str, str] = {}  # by allow code: the rule that stopped each call that has not run since
     vector: Vector = Vector()
     refusals: int = 0  # since the person's last prompt
     reported: list[int] = []  # checksums of the latest call ids whose results were judged

@@ -23,6 +23,10 @@ class GuardVerdict(Struct, frozen=True):
     def message(self) -> str:
         return f"[MetaYGN {self.rule}] {self.reason}"
 
+    def as_given(self, *, can_ask: bool) -> "GuardVerdict":
+        """A client that cannot ask is told to deny."""
+        return self if can_ask else GuardVerdict(Permission.DENY, self.rule, self.reason)
+
 
 class InterventionKind(StrEnum):
     CRITIQUE = "critique"
@@ -93,6 +97,7 @@ class Verdict(Struct, kw_only=True, omit_defaults=True):
     decision: Decision
     guard: GuardVerdict | None = None
     allow_code: str = ""  # what a person gives `metaygn allow-once` to pass the stopped call
+    approved: str = ""  # for the result of a call that was stopped: the rule that a person overrode
     check: Check | None = None
     interventions: tuple[Intervention, ...] = ()
     plasticity_failure_count: int = 0

@@ -18,6 +18,7 @@ RULES = (*issued.LIVE, *issued.OTHER, PRIVATE_KEY, PRIVATE_KEY_TAIL, ASSIGNMENT,
 
 _MARGIN = 2048  # how far past a cut to look for the rest of a secret
 _ENCODED = re.compile(r"[A-Za-z0-9+/=]*(?:\s{0,16}(?:\\n)?[A-Za-z0-9+/=]{40,})+\s?[\w.+/=-]*|[\w.+/=-]+")
+_LINE = re.compile(r"[^\n]+")
 _PASSES = 4  # hiding one secret can uncover the edge of the next
 
 
@@ -28,6 +29,17 @@ def redact(text: str) -> str:
         if not (spans := _secrets(bare)):
             break
         text = _hidden(bare, spans, 0, len(bare))
+    return text
+
+
+def redact_in_place(text: str) -> str:
+    """Like `redact`, but every line keeps its number. The text must have no terminal escapes."""
+    for _ in range(_PASSES):
+        lines = [span for start, end in _secrets(text) for span in _line_by_line(text, start, end)]
+        hidden = _hidden(text, lines, 0, len(text))
+        if hidden == text:
+            break
+        text = hidden
     return text
 
 
@@ -113,6 +125,10 @@ def _rules() -> RuleSet:
 
 def _secrets(text: str) -> list[Span]:
     return [span for _, span in _rules().find(text)]
+
+
+def _line_by_line(text: str, start: int, end: int) -> Iterator[Span]:
+    return (line.span() for line in _LINE.finditer(text, start, end))
 
 
 def _hidden(text: str, spans: Iterable[Span], position: int, stop: int) -> str:

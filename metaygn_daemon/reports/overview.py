@@ -76,19 +76,6 @@ def tally(connection: sqlite3.Connection, since: float) -> dict[str, Any]:
     }
 
 
-def stops(connection: sqlite3.Connection, since: float, rule: str | None, limit: int) -> dict[str, Any]:
-    """A call that was stopped again counts once. Demos are listed and marked, but not counted."""
-    source = "FROM stopped_calls c LEFT JOIN sessions s ON s.id = c.session_id WHERE time >= ?"
-    rules = f"SELECT rule, count(*) AS count {source} AND demo IS NOT 1 GROUP BY rule ORDER BY 2 DESC, 1"
-    calls = f"SELECT c.*, project, demo {source} AND rule = coalesce(?, rule) ORDER BY time DESC LIMIT ?"
-    return {
-        "rules": [dict(row) for row in connection.execute(rules, (since,))],
-        "calls": [
-            dict(row) | {"demo": bool(row["demo"])} for row in connection.execute(calls, (since, rule, limit))
-        ],
-    }
-
-
 def _latest_of_note(connection: sqlite3.Connection, values: dict[str, Any]) -> list[dict[str, Any]]:
     rows = connection.execute(
         "SELECT e.id, s.id AS session_id, project, time, note, entry "

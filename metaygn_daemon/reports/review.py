@@ -1,5 +1,6 @@
 """What a person reads before merging: the verdict, and all the evidence behind it."""
 
+import re
 import sqlite3
 from collections.abc import Sequence
 
@@ -41,6 +42,7 @@ class CheckRun(Struct):
     current: bool
     passed: int | None
     proved: bool  # MetaYGN ran it itself
+    failed: int | None = None
 
 
 class StillFailing(Struct):
@@ -116,7 +118,7 @@ def review_of(
             if run.kind is not CheckKind.SCRIPT
         ],
         findings=sorted(shown, key=lambda each: (each.level != Level.TAMPERING, each.path, each.line or 0)),
-        claims=_distinct(ledger.claims),
+        claims=[_for_a_person(claim) for claim in _distinct(ledger.claims)],
         proof=ledger.proof,
         proof_is_current=proofs.is_current(ledger),
         stopped=_stopped(connection, session.id),
@@ -155,8 +157,20 @@ def _is_worth_showing(ledger: Ledger, evidence: Evidence) -> bool:
 def _run(ledger: Ledger, evidence: Evidence) -> CheckRun:
     current = checks.is_current(ledger, evidence)
     return CheckRun(
-        evidence.kind, evidence.command, evidence.status, current, evidence.passed_count, evidence.proved
+        evidence.kind,
+        evidence.command,
+        evidence.status,
+        current,
+        evidence.passed_count,
+        evidence.proved,
+        evidence.failed_count,
     )
+
+
+def _for_a_person(claim: WeighedClaim) -> WeighedClaim:
+    """Its evidence was worded for the agent."""
+    clause = re.sub(r"^your ", "its ", re.sub(r"^you have ", "it has ", claim.evidence))
+    return msgspec.structs.replace(claim, evidence=clause)
 
 
 def _stopped(connection: sqlite3.Connection, session_id: str) -> list[GuardedCall]:

@@ -6,8 +6,8 @@ from enum import StrEnum
 import msgspec
 from msgspec import Struct
 
-from metaygn_daemon.model.events import EventKind
-from metaygn_daemon.model.session import Phase, Session
+from metaygn_daemon.model.events import EventKind, Pause
+from metaygn_daemon.model.session import Phase, Session, Wait
 from metaygn_daemon.model.text import one_line
 from metaygn_daemon.model.trust import Trust
 from metaygn_daemon.model.verdicts import Permission
@@ -15,6 +15,7 @@ from metaygn_daemon.session.verdict import verdict_of
 from metaygn_daemon.store.journal import Entry
 
 SILENT_SECONDS = 15 * 60  # longer than clients usually let a command run
+OPEN_SECONDS = 16 * 3600  # long enough to span a night
 
 
 class State(StrEnum):
@@ -48,8 +49,16 @@ class Standing(Struct):
     reason: str
 
 
+def is_over(session: Session, now: float) -> bool:
+    """A client that is killed says nothing, and a transcript has no last line."""
+    if session.phase is Phase.ENDED:
+        return True
+    silence = now - (session.last_seen or 0)
+    return silence > (SILENT_SECONDS if session.replayed else OPEN_SECONDS)
+
+
 def standing(connection: sqlite3.Connection, session: Session, now: float) -> Standing:
-    state = _state(session, now)
+    state = state_of(session, now)
     match state:
         case State.STUCK:
             reason = _why_stuck(session)
@@ -58,28 +67,53 @@ def standing(connection: sqlite3.Connection, session: Session, now: float) -> St
         case State.IDLE:
             reason = "No prompt yet."
         case State.ENDED:
-            reason = "The session is over."
+            reason = "It was replayed from a record." if session.replayed else "The session is over."
+        case State.WAITING if session.waits:
+            reason = _why_waiting(connection, session)
         case _:
             reason = _last_step(connection, session)
     return Standing(state, _LABELS[state], reason)
 
 
-def _state(session: Session, now: float) -> State:
+def state_of(session: Session, now: float) -> State:
+    if is_over(session, now):
+        return State.ENDED if session.replayed else _by_verdict(session, State.ENDED)
     match session.phase:
-        case Phase.WORKING | Phase.STUCK if now - (session.last_seen or 0) > SILENT_SECONDS:
+        case Phase.WORKING if now - (session.last_seen or 0) > SILENT_SECONDS:
             return State.SILENT
-        case Phase.WAITING if not session.ledger.task_count:
+        case Phase.WAITING if not (session.ledger.task_count or session.waits):
             return State.IDLE
-        case Phase.ENDED | Phase.VERIFIED | Phase.UNVERIFIED:
-            return _state_at_rest(session)
+        case Phase.VERIFIED | Phase.UNVERIFIED:
+            return _by_verdict(session, State.WAITING)
     return State(session.phase)
 
 
-def _state_at_rest(session: Session) -> State:
+def _by_verdict(session: Session, if_unchanged: State) -> State:
     trust = verdict_of(session).trust
     if trust is Trust.UNCHANGED:
-        return State.ENDED if session.phase is Phase.ENDED else State.WAITING
+        return if_unchanged
     return State.VERIFIED if trust is Trust.PROVEN else State.UNVERIFIED
+
+
+def _why_waiting(connection: sqlite3.Connection, session: Session) -> str:
+    first, *others = session.waits
+    if first.pause is Pause.PERMISSION and first.mark is None:
+        reason = _last_step(connection, session)
+    else:
+        reason = _in_words(first)
+    return f"{reason} (and {len(others)} more)" if others else reason
+
+
+def _in_words(wait: Wait) -> str:
+    asks = "A subagent asks" if wait.agent else "Asks"
+    match wait.pause:
+        case Pause.PERMISSION:
+            return f"{asks} to run: {wait.subject}"
+        case Pause.QUESTION:
+            return f"{asks} you: {wait.subject}"
+        case Pause.INTERRUPT:
+            return "It was interrupted, and waits for your next prompt."
+    return f"The request to its model failed: {wait.subject or 'the client gave no reason.'}"
 
 
 def _why_stuck(session: Session) -> str:
@@ -110,6 +144,8 @@ def _step(kind: EventKind, entry: Entry, phase: Phase) -> str | None:
         call, guard = one_line(entry.calls[-1].call, 160), entry.verdict.guard
         if guard and guard.verdict is Permission.DENY:
             return f"Was stopped from running: {call}"
+        if entry.verdict.approved:
+            return f"Approved, and ran: {call}"
         if kind is not EventKind.TOOL_CALL:
             return f"Last step: {call}"
         return f"Asks to run: {call}" if phase is Phase.WAITING else f"Running: {call}"

@@ -23,7 +23,8 @@ _decode = msgspec.json.Decoder(Entry).decode
 _TELLING_EVENTS = """
 SELECT id, time, kind, note, entry FROM (
     SELECT * FROM events WHERE session = (SELECT number FROM sessions WHERE id = ?) ORDER BY id DESC LIMIT ?
-) WHERE note IS NOT NULL OR (kind != 'tool-call' AND NOT instr(entry, '"topology":"single"'))
+) WHERE note IS NOT NULL OR instr(entry, '"approved":')
+    OR (kind != 'tool-call' AND NOT instr(entry, '"topology":"single"'))
 """
 _SIGNED_EPISODES = """
 SELECT ending, json_extract(CAST(line AS TEXT), '$.opened_at', '$.closed_at') FROM trajectories
@@ -34,7 +35,7 @@ WHERE session_id = ? AND kind = 'trajectory' ORDER BY number DESC LIMIT ?
 class Mark(Struct):
     id: int  # the event's
     time: float | None
-    kind: str  # prompt, edit, passed, failed, unknown, stopped, refused, stop or note
+    kind: str  # prompt, edit, passed, failed, unknown, stopped, approved, refused, stop or note
     note: str | None  # what MetaYGN answered, if anything
     label: str
     vector: Vector
@@ -85,6 +86,8 @@ def _kind_and_label(kind: EventKind, entry: Entry) -> tuple[str, str] | None:
         return "stopped", call.call
     if call and verdict.check:
         return verdict.check.status, call.call
+    if call and verdict.approved:
+        return "approved", call.call
     if call and call.action.paths and not call.failed:
         return "edit", " ".join(call.action.paths)
     return ("note", call.call if call else entry.event) if entry.note else None

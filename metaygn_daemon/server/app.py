@@ -60,10 +60,10 @@ def build_app(home: Home, settings: Settings, storage: Storage, port: int) -> we
         trajectories, database = TrajectoryLog(connection, home, settings.trajectories), home.database
     world = build_world(home, settings, connection, port, os.getpid())
     engine = Engine(world, connection, trajectories, storage.trouble)
-    workers = Workers(Setup(home, settings, database, port, os.getpid()))
+    worker_setup = Setup(home, settings, database, port, os.getpid())
     memory_worker = Supervisor(home, settings.memory)
     memories = Memories(engine, connection, home, lambda: memory_worker.ask("tidy", {}, b""))
-    hooks = Hooks(engine, workers, Snapshots(home, settings.snapshots), memories)
+    hooks = Hooks(engine, Workers(worker_setup), Snapshots(home, settings.snapshots), memories)
     background = Background(engine, hooks, connection)
     hooks.listeners.append(background.hear)
     app = web.Application(middlewares=[_front_door(gate)], client_max_size=MOST_BODY_BYTES)
@@ -74,7 +74,7 @@ def build_app(home: Home, settings: Settings, storage: Storage, port: int) -> we
         app.add_routes(module.routes)
     memory_routes.setup(app, memory_worker)
     proxy_server.setup(app)
-    dashboard.setup(app)
+    dashboard.setup(app, worker_setup)
     app.cleanup_ctx.append(_work_in_background)
     return app
 

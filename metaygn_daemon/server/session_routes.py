@@ -9,9 +9,10 @@ from msgspec import Meta, Struct
 
 from metaygn_daemon.coach import calibration
 from metaygn_daemon.model.errors import NotFoundError
-from metaygn_daemon.model.session import Session
+from metaygn_daemon.model.session import Phase, Session
 from metaygn_daemon.reports.overview import session_ids_starting
-from metaygn_daemon.reports.session_status import standing
+from metaygn_daemon.reports.search import subject_of
+from metaygn_daemon.reports.session_status import is_over, standing
 from metaygn_daemon.server.http import DATABASE, ENGINE, json_response, query_as, read
 from metaygn_daemon.session import checks, fatigue, instructions, lifecycle
 from metaygn_daemon.session.recap import full_ledger
@@ -98,7 +99,8 @@ def describe(session: Session, connection: sqlite3.Connection) -> dict[str, Any]
         "project": session.project,
         "model": session.model,
         "demo": session.demo,
-        "state": session.phase,
+        "replayed": session.replayed,
+        "state": Phase.ENDED if is_over(session, now) else session.phase,
         "standing": standing(connection, session, now),
         "verdict": verdict.trust,
         "started_at": session.started_at,
@@ -106,6 +108,7 @@ def describe(session: Session, connection: sqlite3.Connection) -> dict[str, Any]
         "event_count": session.event_count,
         "tokens": usage.total if usage else None,
         "teacher_usd": Learning(connection).teacher_spend(session.id),
+        "subject": subject_of(connection, session),
         "goal": ledger.last_goal,
         "instructions": instructions.in_force(ledger),
         "task": task

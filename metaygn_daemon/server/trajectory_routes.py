@@ -1,13 +1,14 @@
 """/api/trajectories. Long work is done in a thread, on its own connection, so that hooks never wait."""
 
 import asyncio
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import Annotated, TypeVar
 
 from aiohttp import web
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from metaygn_daemon.model.episodes import Ending
 from metaygn_daemon.reports.trajectories import list_records, record_line
@@ -15,12 +16,14 @@ from metaygn_daemon.server.http import DATABASE, HOME, SETTINGS, json_response, 
 from metaygn_daemon.store.database import open_database
 from metaygn_daemon.store.trajectories import TrajectoryLog, open_trajectories
 from metaygn_daemon.store.trajectory_export import Export, Filter, Format, verify_log
+from metaygn_daemon.store.trajectory_files import TrajectoryFiles
 from metaygn_daemon.trajectories.entries import Json
-from metaygn_daemon.trajectories.verifier import Report
+from metaygn_daemon.trajectories.verifier import Problem, Report
 
 routes = web.RouteTableDef()
 
 _CHUNK_BYTES = 64 << 10
+_SECONDS_TO_WRITE_FILES = 0.3
 # Each thread keeps the memory that it has used. With two, a long verification does not hold up a list.
 _WORKERS = ThreadPoolExecutor(2, "trajectories")
 
@@ -32,20 +35,26 @@ class _Which(Struct, kw_only=True):
     since: str | None = None
     until: str | None = None
     outcome: Ending | None = None
+    session_id: str | None = None
 
     @property
     def filter(self) -> Filter:
         outcome = (self.outcome,) if self.outcome else ()
-        return Filter(project=self.project, since=self.since, until=self.until, outcome=outcome)
+        return Filter(
+            project=self.project,
+            since=self.since,
+            until=self.until,
+            outcome=outcome,
+            session_id=self.session_id,
+        )
 
 
 class _Page(_Which):
-    session_id: str | None = None
     limit: Annotated[int, Meta(ge=1, le=200)] = 50
     cursor: Annotated[int, Meta(ge=0, le=2**53)] | None = None
 
 
-class _Download(_Which):
+class Download(_Which):
     format: Format = "rl2f"
     demo: bool = False
     max_chars: Annotated[int, Meta(ge=1)] | None = None
@@ -56,7 +65,7 @@ class _Check(Struct):
     demo: bool = False
 
 
-async def _in_thread(work: Callable[[], T]) -> T:
+async def in_thread(work: Callable[[], T]) -> T:
     return await asyncio.get_running_loop().run_in_executor(_WORKERS, work)
 
 
@@ -68,12 +77,10 @@ async def list_trajectories(request: web.Request) -> web.Response:
         with closing(open_database(home.database)) as connection:
             log = TrajectoryLog(connection, home, request.app[SETTINGS].trajectories)
             condition, values = query.filter.as_recorded(log).sql()
-            if query.session_id:
-                condition, values = condition + " AND session_id = ?", [*values, query.session_id]
             records, cursor = list_records(connection, condition, values, query.limit, query.cursor)
             return {"trajectories": records, "next": cursor, "waiting": log.waiting()}
 
-    return json_response(await _in_thread(page))
+    return json_response(await in_thread(page))
 
 
 @routes.get("/api/trajectories/verify")
@@ -82,14 +89,25 @@ async def verify_trajectories(request: web.Request) -> web.Response:
 
     def check() -> Report:
         with open_trajectories(request.app[HOME], request.app[SETTINGS].trajectories) as log:
-            return verify_log(log, demo=query.demo)
+            report = verify_log(log, demo=query.demo)
+            problem = _problem_in_folder(log) if report.ok and not query.demo else None
+        return structs.replace(report, ok=False, problem=problem) if problem else report
 
-    return json_response(await _in_thread(check))
+    return json_response(await in_thread(check))
+
+
+def _problem_in_folder(log: TrajectoryLog) -> Problem | None:
+    """The files follow the database by a moment, so a difference counts only if it lasts."""
+    files = TrajectoryFiles(log.log(demo=False), log.folder, patience=0)
+    if files.first_difference() is None:
+        return None
+    time.sleep(_SECONDS_TO_WRITE_FILES)
+    return files.first_difference()
 
 
 @routes.get("/api/trajectories/export", allow_head=False)
 async def export_trajectories(request: web.Request) -> web.StreamResponse:
-    query = query_as(request, _Download)
+    query = query_as(request, Download)
 
     def chunks() -> Iterator[bytes]:
         with open_trajectories(request.app[HOME], request.app[SETTINGS].trajectories) as log:
@@ -110,7 +128,7 @@ async def export_trajectories(request: web.Request) -> web.StreamResponse:
             yield chunk
 
     stream = chunks()  # it closes its connection when it is dropped, in whichever thread has it last
-    chunk = await _in_thread(lambda: next(stream, b""))  # a bad query fails here, before any header is sent
+    chunk = await in_thread(lambda: next(stream, b""))  # a bad query fails here, before any header is sent
     response = web.StreamResponse(
         headers={
             "Content-Type": "application/x-ndjson",
@@ -121,7 +139,7 @@ async def export_trajectories(request: web.Request) -> web.StreamResponse:
     try:
         while chunk:
             await response.write(chunk)
-            chunk = await _in_thread(lambda: next(stream, b""))
+            chunk = await in_thread(lambda: next(stream, b""))
     except ConnectionError:
         pass  # the download was cancelled
     except Exception:

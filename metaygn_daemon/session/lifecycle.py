@@ -3,12 +3,14 @@
 import zlib
 from collections.abc import Iterable
 
-from metaygn_daemon.model.events import Event, EventKind, ToolResult
-from metaygn_daemon.model.session import Phase, Session, StartedCall
+from metaygn_daemon.model.events import Event, EventKind, Pause, ToolResult
+from metaygn_daemon.model.session import Phase, Session, StartedCall, Wait
 from metaygn_daemon.model.workspace import WorkspaceFacts
+from metaygn_daemon.session import waits
 
 CALLS_REMEMBERED = 128
 STARTED_CALLS_KEPT = 6
+_AT_REST = (Phase.VERIFIED, Phase.UNVERIFIED, Phase.ENDED)
 _WORK = frozenset({EventKind.PROMPT, EventKind.TOOL_CALL, EventKind.TOOL_RESULT})
 
 
@@ -26,7 +28,18 @@ def note_event(session: Session, event: Event) -> None:
         session.last_seen = event.time
         if event.results or event.kind is EventKind.STOP:
             session.last_acted = event.time
-    session.phase = _phase_after(event.kind, session.phase)
+    released = bool(session.waits) and waits.release(session, event)
+    if released and event.kind is not EventKind.SESSION_START:
+        session.phase = Phase.WORKING
+    set_phase(session, _phase_after(event.kind, session.phase))
+
+
+def note_wait(session: Session, wait: Wait) -> None:
+    """An interrupt or an error that follows the end of a turn changes nothing."""
+    is_too_late = session.phase in _AT_REST and wait.pause is not Pause.QUESTION
+    if not is_too_late:
+        waits.begin(session, wait)
+        session.phase = Phase.WAITING
 
 
 def note_workspace(session: Session, facts: WorkspaceFacts | None) -> None:
@@ -41,8 +54,6 @@ def _phase_after(kind: EventKind, phase: Phase) -> Phase:
         return Phase.ENDED
     if kind in _WORK:
         return Phase.WORKING
-    if kind is EventKind.WAITING and phase in (Phase.WORKING, Phase.STUCK):
-        return Phase.WAITING
     if kind is EventKind.SESSION_START and phase is Phase.ENDED:
         return Phase.WAITING
     return phase
@@ -64,7 +75,8 @@ def successor_of(session: Session, others: Iterable[Session]) -> Session | None:
 
 
 def set_phase(session: Session, phase: Phase) -> None:
-    session.phase = phase
+    """While any of its agents waits for the person, the session does."""
+    session.phase = Phase.WAITING if session.waits else phase
 
 
 def note_if_stuck(session: Session) -> None:

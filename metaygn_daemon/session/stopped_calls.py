@@ -10,11 +10,23 @@ from metaygn_daemon.shell import Script
 from metaygn_daemon.shell.paths import is_within
 
 MOST_OPEN = 4
+MOST_REMEMBERED = 10
 MOST_ROUNDS = 10
 MOST_TARGETS = 20
 _SAYS_NOTHING = frozenset({"cd", "echo", "sudo", "&&", "||", "|", ";", ".", "2>&1"})
 
 ClosedStop = tuple[Episode, Ending]
+
+
+def remember(session: Session, code: str, rule: str) -> None:
+    session.stopped[code] = rule
+    if len(session.stopped) > MOST_REMEMBERED:
+        del session.stopped[next(iter(session.stopped))]
+
+
+def take_approved(session: Session, code: str) -> str:
+    """For a call that has run: the rule that had stopped it, if one had."""
+    return session.stopped.pop(code, "")
 
 
 def note_stop(

@@ -3,10 +3,19 @@
 import sqlite3
 from collections.abc import Iterable
 
+import msgspec
 from msgspec.structs import astuple
 
 from metaygn_daemon.model.checks import CheckKind
-from metaygn_daemon.model.effects import AllowanceUsed, Effect, Spending, StoppedCall, Usage, UsageReport
+from metaygn_daemon.model.effects import (
+    AllowanceUsed,
+    Effect,
+    Spending,
+    StoppedCall,
+    StoppedCallRan,
+    Usage,
+    UsageReport,
+)
 from metaygn_daemon.model.episodes import TaskOutcome, TaskType
 from metaygn_daemon.model.errors import NotFoundError
 from metaygn_daemon.model.learning import CommandPassed, Flake, KnownChecks, Lesson, Trial
@@ -77,7 +86,8 @@ class StoredHistory:
 
     def allow_once(self, code: str, now: float) -> dict[str, object]:
         rows = self._execute(
-            "UPDATE stopped_calls SET allowed_until = ? WHERE code = ? RETURNING *",
+            "UPDATE stopped_calls SET allowed_until = ? WHERE code = ? "
+            "RETURNING code, session_id, time, verdict, rule, reason, call, allowed_until",
             (now + ALLOWANCE_SECONDS, code.strip().lower()),
         ).fetchall()
         if not rows:
@@ -85,6 +95,11 @@ class StoredHistory:
                 f"No stopped call has the code {one_line(code, 40)}. Copy it from the guard's message."
             )
         return dict(rows[0])
+
+    def withdraw_allowance(self, code: str) -> bool:
+        """False if there is none: the call may have used it."""
+        query = "UPDATE stopped_calls SET allowed_until = NULL WHERE code = ? AND allowed_until IS NOT NULL"
+        return self._execute(query, (code,)).rowcount > 0
 
     def add_usage(self, session_id: str, reports: Iterable[UsageReport]) -> None:
         """A message that is reported again, as its output grows, counts once."""
@@ -117,12 +132,17 @@ class StoredHistory:
                 self._execute(
                     "REPLACE INTO passed_commands VALUES (?, ?, ?, ?)", (project, kind, line, session_id)
                 )
-            case StoppedCall(code, _, call, verdict, time):
+            case StoppedCall(code, _, call, verdict, time, details):
+                stored = msgspec.json.encode(details).decode()
                 self._execute(
-                    "REPLACE INTO stopped_calls VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
-                    (code, session_id, time, verdict.verdict, verdict.rule, verdict.reason, call),
+                    "REPLACE INTO stopped_calls VALUES (?, ?, ?, ?, ?, ?, ?, NULL, ?, 0)",
+                    (code, session_id, time, verdict.verdict, verdict.rule, verdict.reason, call, stored),
+                )
+            case StoppedCallRan(code):
+                self._execute(
+                    "UPDATE stopped_calls SET ran = 1, allowed_until = NULL WHERE code = ?", (code,)
                 )
             case Note():
                 unfiled.add(self._connection, effect)
             case AllowanceUsed(code):
-                self._execute("UPDATE stopped_calls SET allowed_until = NULL WHERE code = ?", (code,))
+                self.withdraw_allowance(code)

@@ -10,8 +10,8 @@ from msgspec import Struct, structs
 
 from metaygn_daemon.model.episodes import Observation
 from metaygn_daemon.model.errors import NotFoundError
-from metaygn_daemon.model.events import Event, EventKind
-from metaygn_daemon.model.session import PROBE_PREFIX, Ledger, Session
+from metaygn_daemon.model.events import Event, EventKind, Pause
+from metaygn_daemon.model.session import PROBE_PREFIX, Ledger, Phase, Session
 from metaygn_daemon.model.text import one_line
 from metaygn_daemon.model.verdicts import Verdict
 from metaygn_daemon.privacy.redact import excerpt
@@ -23,6 +23,8 @@ SESSIONS_BESIDE = 8
 TEXT_CHARACTERS = 2000
 FAILURES_KEPT = 5
 NOT_A_PROBE = f"id NOT GLOB '{PROBE_PREFIX}*'"
+# Sorts sessions by their last event. It is one integer, so that it can be a cursor: milliseconds, then row.
+RECENCY = "((CAST(max(0, min(coalesce(last_seen, 0), 4e9)) * 1000 AS INTEGER) << 20) + number % 1048576)"
 _NO_LEDGER = Ledger()
 _pack = msgspec.msgpack.Encoder().encode
 _unpack_session = msgspec.msgpack.Decoder(Session).decode
@@ -41,6 +43,7 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
     event: str
     agent_id: str = ""
     text: str = ""
+    pause: Pause | None = None
     calls: list[Observation] = []
     verdict: Verdict
     reply: dict[str, Any] = {}
@@ -51,10 +54,13 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
             verdict = structs.replace(
                 verdict, check=structs.replace(check, failures=check.failures[:FAILURES_KEPT])
             )
+        if verdict.guard:
+            verdict = structs.replace(verdict, guard=verdict.guard.as_given(can_ask=event.can_ask))
         return cls(
             event=event.name,
             agent_id=event.agent_id,
             text=event.text and excerpt(event.text, TEXT_CHARACTERS),
+            pause=event.pause,
             calls=calls,
             verdict=verdict,
             reply=reply,
@@ -162,9 +168,22 @@ class Journal:
         )
 
     def page(self, limit: int, before: int | None = None) -> list[tuple[int, Session]]:
-        """Sessions with their row numbers, the newest first, without the probes that `doctor` sends."""
-        which = f"number < coalesce(?, 1e18) AND {NOT_A_PROBE}"
-        return self._select(f"WHERE {which} ORDER BY number DESC LIMIT ?", before, limit)
+        """Sessions with their `RECENCY`, the latest first, without the probes that `doctor` sends."""
+        rows = self._connection.execute(
+            f"SELECT {RECENCY} AS recency, id FROM sessions WHERE (?1 IS NULL OR recency < ?1) "
+            f"AND {NOT_A_PROBE} ORDER BY recency DESC LIMIT ?2",
+            (before, limit),
+        )
+        return [(recency, self.get(session_id)) for recency, session_id in rows.fetchall()]
+
+    def open_since(self, since: float) -> list[Session]:
+        """Those that have sent an event since then and have not ended, the latest first."""
+        rows = self._connection.execute(
+            f"SELECT id, state FROM sessions WHERE last_seen >= ? AND {NOT_A_PROBE} ORDER BY last_seen DESC",
+            (since,),
+        )
+        still_open = [row[0] for row in rows if _unpack_session(row[1]).phase is not Phase.ENDED]
+        return [self.get(session_id) for session_id in still_open]
 
     def latest_in(self, project: str) -> Session | None:
         found = self._select("WHERE project = ? ORDER BY last_seen DESC LIMIT 1", project)

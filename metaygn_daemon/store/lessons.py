@@ -77,11 +77,12 @@ class Lessons:
         lesson = _lesson_of(max(tellable, key=lambda row: _upper_bound(row["helped"], row["told"], tries)))
         return structs.replace(lesson, code=self._code_of(lesson, project))
 
-    def of_project(self, project: str | None) -> list[StoredLesson]:
+    def of_project(self, project: str | None, *, limit: int = -1, skip: int = 0) -> list[StoredLesson]:
         """The newest first. None gives those of all projects."""
         rows = self._execute(
-            f"SELECT * FROM lessons WHERE :project IS NULL OR project {SAME_PROJECT} ORDER BY rowid DESC",
-            {"project": project},
+            f"SELECT * FROM lessons WHERE :project IS NULL OR project {SAME_PROJECT} "
+            "ORDER BY rowid DESC LIMIT :limit OFFSET :skip",
+            {"project": project, "limit": limit, "skip": skip},
         )
         return [self._stored(row, project) for row in rows.fetchall()]
 

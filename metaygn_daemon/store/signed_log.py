@@ -60,7 +60,7 @@ class SignedLog:
 
     def rows(self, positions: range, condition: str = "1", *values: object) -> Iterator[sqlite3.Row]:
         """Read in pages, so that a slow reader holds no snapshot and keeps nothing erased on the disk."""
-        query = f"""SELECT position, kind, line FROM trajectories
+        query = f"""SELECT position, kind, CAST(line AS BLOB) AS line FROM trajectories
             WHERE demo = ? AND position >= ? AND position < ? AND ({condition})
             ORDER BY position LIMIT {_PAGE}"""
         start = positions.start

@@ -27,6 +27,7 @@ class Filter(Struct, frozen=True, kw_only=True, omit_defaults=True):
     since: str | None = None
     until: str | None = None
     outcome: tuple[Ending, ...] = ()
+    session_id: str | None = None
 
     def as_recorded(self, log: TrajectoryLog) -> "Filter":
         """With the project and the times spelt as records spell them."""
@@ -35,11 +36,13 @@ class Filter(Struct, frozen=True, kw_only=True, omit_defaults=True):
             since=_moment(self.since, time.min) if self.since else None,
             until=_moment(self.until, time.max) if self.until else None,
             outcome=self.outcome,
+            session_id=self.session_id,
         )
 
     def sql(self) -> tuple[str, list[object]]:
         tests: dict[str, object] = {
             "instr(project || '/', ? || '/') = 1": self.project,
+            "session_id = ?": self.session_id,
             "timestamp >= ?": self.since,
             "timestamp <= ?": self.until,
             "instr(?, ending)": " ".join(self.outcome),

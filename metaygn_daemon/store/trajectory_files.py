@@ -4,6 +4,7 @@ import io
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 from pathlib import Path
 
 import orjson
@@ -13,9 +14,11 @@ from metaygn_daemon.model.errors import BadInputError
 from metaygn_daemon.store.home import private_folder
 from metaygn_daemon.store.locks import FileLock
 from metaygn_daemon.store.signed_log import Segment, SignedLog
+from metaygn_daemon.trajectories.checkpoints import last_checkpoint
 from metaygn_daemon.trajectories.entries import BadLineError, Proof, split
 from metaygn_daemon.trajectories.lines import Line, read_lines
 from metaygn_daemon.trajectories.signing import Signer
+from metaygn_daemon.trajectories.verifier import Problem
 
 _CHECKPOINT_SUFFIX = "-checkpoint.json"
 _SEGMENT_GLOB = "-" + "[0-9]" * 6 + ".jsonl"
@@ -60,6 +63,30 @@ class TrajectoryFiles:
             for segment in last:
                 if self._path(segment).exists() and not self._is_intact(segment):
                     self._rewrite(segment)
+
+    def first_difference(self) -> Problem | None:
+        """From the database. It takes no lock, so a file that is being extended can seem to be cut off."""
+        head = self._log.head()
+        for segment in self._log.segments():
+            path = self._path(segment)
+            if not path.is_file():
+                return Problem(str(path), 1, "the file is missing")
+            with path.open("rb") as file:
+                for number, (found, due) in enumerate(zip_longest(file, self._lines(segment.positions)), 1):
+                    if found != due:
+                        what = (
+                            "the file is cut off" if found is None else "it is not the line that was signed"
+                        )
+                        return Problem(str(path), number, what)
+        if head.size and not self._has_checkpoint_of(head.size):
+            return Problem(str(self._checkpoint), 1, "the checkpoint is missing, edited or out of date")
+        return None
+
+    def _has_checkpoint_of(self, size: int) -> bool:
+        try:
+            return last_checkpoint(self._checkpoint).root == self._log.tree().root(size).hex()
+        except (BadInputError, OSError):
+            return False
 
     def scrub(self, numbers: set[int]) -> None:
         """After an erasure: rewrite these files if they are here, and any that an earlier one missed."""

@@ -20,6 +20,19 @@ for stages in runner.ROUTES.values():
     stages.insert(0, ("budget", lambda context: 1 / 0))
 main()
 """
+# A headless browser has no desktop, and refuses every notification.
+NOTING_NOTIFICATIONS = """
+window.notified = [];
+window.Notification = class {
+  static permission = "default";
+  static requestPermission = async () => (Notification.permission = "granted");
+  constructor(title, { body }) { notified.push([title, body]); }
+};
+"""
+HIDE_THE_TAB = """
+Object.defineProperty(document, "hidden", { value: true });
+document.dispatchEvent(new Event("visibilitychange"));
+"""
 
 
 def only_the_feed_refreshes(tab):
@@ -52,7 +65,7 @@ def test_a_timeline_misses_nothing_in_a_burst_and_leaves_open_what_was_opened(ta
     agent = Agent(tab.daemon.hook)
     agent.prompt()
     page = tab.open("sessions/s1")
-    page.get_by_text("Why").click()
+    page.locator(".event").get_by_text("Why").click()
     for number in range(130):
         agent.read(f"file_{number}.py")
     expect(page.locator(".event")).to_have_count(261)
@@ -80,20 +93,66 @@ def test_a_tab_says_that_the_daemon_is_away_and_catches_up_after_a_restart(tab):
     expect(page.locator("form .notice")).to_contain_text("No objection.")
 
 
-def test_a_batch_of_closed_sessions_does_not_hide_an_open_one(tab):
-    scenes.working(tab.daemon.hook)
+def test_no_crowd_of_sessions_hides_one_that_needs_the_person_and_long_lists_stay_live(tab):
+    only_the_feed_refreshes(tab)
+    hook = tab.daemon.hook
+    scenes.stuck(hook)
+    scenes.waiting(hook)
     for number in range(30):
-        scenes.unverified(tab.daemon.hook, f"batch-{number}").send("SessionEnd")
+        scenes.unverified(hook, f"batch-{number}").send("SessionEnd")
+    for number in range(25):
+        Agent(hook, f"open-{number}").send("SessionStart")
     page = tab.open()
-    expect(page.locator(".agent .state")).to_have_text(["Working", *["Stopped, no proof"] * 3])
+    expect(page.locator(".agent .state")).to_have_text(
+        ["Stuck", "Waiting for you", *["Idle"] * 22, *["Stopped, no proof"] * 3]
+    )
+    expect(page).to_have_title("(2) Overview · MetaYGN")
     expect(section(page, "Earlier sessions").locator("li")).to_have_count(6)
-    for number in range(24):
-        Agent(tab.daemon.hook, f"open-{number}").prompt()
-    page.get_by_role("link", name="More sessions are open").click()
-    for rows in (25, 50):
-        expect(page.locator(".session-row")).to_have_count(rows)
-        page.get_by_role("button", name="Show more").click()
-    expect(page.locator(".session-row")).to_have_count(55)
+
+    month = page.get_by_role("link", name="30 days")
+    month.scroll_into_view_if_needed()
+    scrolled = page.evaluate("scrollY")
+    month.click()
+    expect(page.get_by_role("heading", name="The last 30 days")).to_be_visible()
+    assert page.evaluate("scrollY") == scrolled > 0
+
+    page.get_by_role("link", name="3 more open").click()
+    expect(page.get_by_text("Showing 25 of 57.")).to_be_visible()
+    page.get_by_role("button", name="Show more").click()
+    expect(page.locator(".found")).to_have_count(50)
+    Agent(hook, "newest").prompt("Write the release notes.")
+    expect(page.locator(".found").first).to_contain_text("Write the release notes.")
+    expect(page.get_by_text("Showing 50 of 58.")).to_be_visible()
+
+
+def test_each_wait_is_put_in_words_and_notified_only_on_request(tab):
+    only_the_feed_refreshes(tab)
+    tab.page.add_init_script(NOTING_NOTIFICATIONS)
+    agent = Agent(tab.daemon.hook)
+    agent.prompt()
+    page = tab.open()
+    reason = page.locator(".agent .reason")
+    expect(reason).to_have_text("Has your prompt.")
+    scenes.ask_permission(agent, "Bash", command="touch made")
+    Agent(tab.daemon.hook, agent_id="helper").run("ls")
+    expect(reason).to_have_text("Asks to run: touch made")
+    agent.send("Interrupt")
+    expect(reason).to_contain_text("It was interrupted")
+    agent.prompt("Go on.")
+    agent.send("StopFailure", last_assistant_message="API Error: 529 Overloaded")
+    expect(reason).to_have_text("The request to its model failed: API Error: 529 Overloaded")
+    assert page.evaluate("notified") == []
+
+    bell = page.get_by_role("button", name="Notify me")
+    bell.click()
+    expect(bell).to_have_attribute("aria-pressed", "true")
+    tab.open("sessions/s1")
+    expect(page.locator(".event:visible summary > b")).to_contain_text(["model failed", "Interrupted"])
+    page.evaluate(HIDE_THE_TAB)
+    agent.prompt("Try again.")
+    scenes.ask_permission(agent, "AskUserQuestion", questions=[{"question": "Which database?"}])
+    eventually(lambda: page.evaluate("notified"))
+    assert page.evaluate("notified") == [["project: Waiting for you", "Asks you: Which database?"]]
 
 
 def test_missing_hooks_a_failing_stage_and_a_lost_database_are_plain_to_see(tab):

@@ -73,8 +73,16 @@ def test_markup_stays_text_in_every_view(tab):
 
     places = {
         "": [".agent .goal"],
-        "sessions": [".session-row"],
-        f"sessions/{quote(session, safe='')}": ["h1", ".prompt.said", ".subject", ".failures", ".added"],
+        "sessions": [".found"],
+        "sessions?q=planted": [".found"],
+        f"sessions/{quote(session, safe='')}": [
+            "h1",
+            ".review .diff",
+            ".prompt.said",
+            ".subject",
+            ".failures",
+            ".added",
+        ],
         "guard": ["pre"],
         f"guard?rule={quote(MARKUP)}": ["h2"],
         "trajectories": [".episode"],

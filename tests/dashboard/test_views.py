@@ -2,14 +2,17 @@
 
 import json
 import re
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
+from tests.agent import Agent
 from tests.dashboard import scenes
 from tests.dashboard.browser import VIEWS, Tab, fact, section
-from tests.support import metaygn
+from tests.support import eventually, metaygn
 
 pytestmark = pytest.mark.e2e
 
@@ -50,7 +53,7 @@ def test_the_overview_says_how_each_agent_stands_the_most_urgent_first(busy):
         [
             re.compile(r"Stuck.*billing.*prorated refunds.*same way 3 times.*failed pytest -q"),
             re.compile(r"Waiting for you.*storefront.*Asks to run: git reset --hard.*passed pytest -q"),
-            re.compile(r"Stopped, no proof.*importer.*since it changed importer/csv.py.*No check has run"),
+            re.compile(r"Stopped, no proof.*importer.*No test has run.*No check has run"),
             re.compile(r"Working.*search-api.*Running: mypy api.*passed, edited since pytest -q"),
             re.compile(r"Done with proof.*scheduler.*«pytest -q» passed on the present code"),
         ]
@@ -80,9 +83,13 @@ def test_a_session_has_its_story_its_arcs_and_the_reason_for_each_answer(busy):
             *("Test passed", "Edited", "Claim refused", "Test failed", "Edited", "You asked"),
         ]
     )
-    expect(page.locator(".diff .removed").last).to_have_text("-due = last + interval")
-    expect(page.locator(".diff .added").last).to_have_text("+due = (last + interval).replace(fold=0)")
+    expect(page.locator(".event .diff .removed").last).to_have_text("-due = last + interval")
+    expect(page.locator(".event .diff .added").last).to_have_text("+due = (last + interval).replace(fold=0)")
     expect(page.locator(".plot .arc.fixed")).to_have_count(2)
+    expect(page.locator(".legend.arcs .arc.fixed")).to_have_css("stroke", re.compile("red-to-green"))
+    expect(page.locator(".legend.arcs li")).to_have_count(6)
+    expect(page.locator(".lane")).to_have_count(0)
+    section(page, "How it went").get_by_text("Why").click()
     session = busy.daemon.get("/api/sessions/verified")
     expect(page.locator(".lane-labels b")).to_have_text(
         ["0", *(f"{n:.2f}" for n in session["vector"].values())]
@@ -92,6 +99,7 @@ def test_a_session_has_its_story_its_arcs_and_the_reason_for_each_answer(busy):
     page.reload()  # the picked event is part of the address
     picked = page.locator(".event.picked")
     expect(picked.locator(".voice")).to_contain_text("Hidden failureExit status 0")
+    expect(picked.locator(".because")).to_contain_text("shows a failure, yet the command exited with 0")
     expect(fact(picked, "Decision")).to_contain_text("Revise")
     expect(picked.locator(".stages li")).to_have_count(12)
     page.get_by_label("Show routine events too").check()
@@ -101,6 +109,7 @@ def test_a_session_has_its_story_its_arcs_and_the_reason_for_each_answer(busy):
 def test_a_stuck_session_has_an_open_arc_and_a_rising_counter(busy):
     page = busy.open("sessions/stuck")
     expect(page.locator(".plot .arc")).to_have_class("arc open")
+    section(page, "How it went").get_by_text("Why").click()
     expect(page.locator(".lane-labels b").first).to_have_text("2")
     heights = re.findall(r"V([\d.]+)", page.locator(".lane.bad .line").get_attribute("d"))
     heights = [float(height) for height in heights]
@@ -108,54 +117,87 @@ def test_a_stuck_session_has_an_open_arc_and_a_rising_counter(busy):
     assert heights == sorted(heights, reverse=True)
 
 
-@pytest.mark.parametrize(
-    ("command", "folder", "answer"),
-    [
-        ("git push --force", "", "Ask git.force-push"),
-        ("rm -rf ~", ' "~/code/shop" ', "Deny fs.delete-system"),
-        ("ls", "", "No objection."),
-        ("ls", "code/shop", "The folder must be a full path"),
-    ],
-)
-def test_the_command_tester(busy, command, folder, answer):
+def test_the_command_tester_says_where_it_judged_and_never_shows_an_old_answer(busy):
     page = busy.open("guard")
-    page.get_by_label("In the folder").fill(folder)
-    page.get_by_label("Command").fill(command)
-    page.keyboard.press("Enter")
-    expect(page.locator("form .notice")).to_contain_text(answer)
+    for command, folder, answer in (
+        ("git push --force", "", "Ask git.force-push.*Judged in /home/dev/billing, which does not exist"),
+        ("rm -rf ~", ' "~/code/shop" ', "Deny fs.delete-system"),
+        ("ls", "/", r"No objection.*Judged in /\.$"),
+        ("ls", "code/shop", "The folder must be a full path"),
+    ):
+        page.get_by_label("In the folder").fill(folder)
+        page.get_by_label("Command").fill(command)
+        assert not page.locator("form .notice").count()
+        page.keyboard.press("Enter")
+        expect(page.locator("form [aria-live]")).to_contain_text(re.compile(answer))
 
 
-def test_a_stop_is_listed_by_its_rule_and_can_be_allowed_once(tab):
-    agent = scenes.waiting(tab.daemon.hook)
-    agent.propose("git push --force")
+def test_a_person_sees_all_of_a_stopped_call_and_what_became_of_it(tab):
+    daemon = tab.daemon
+    ended = Agent(daemon.hook, "ended")
+    for number in range(25):
+        ended.propose(f"git push --force # {number}")
+    ended.send("SessionEnd")
+    agent = Agent(lambda payload: daemon.hook(payload, "codex"))
+    agent.prompt()
+    padding = "echo " + "padding " * 600
+    command = f"{padding}; git reset --hard; echo PIN=tulip > .env; git push --force; {padding}"
+    assert agent.propose(command)
     page = tab.open("guard")
-    expect(section(page, "Recent stops").locator("pre")).to_have_count(2)
-    section(page, "By rule").get_by_role("link", name="git.discard").click()
-    expect(section(page, "Stopped by").locator("pre")).to_have_text(["git reset --hard origin/main"])
+    stops = section(page, "Recent stops").locator("li")
+    expect(page.get_by_text("Showing the first 25.")).to_be_visible()
+    page.get_by_role("button", name="Show more").click()
+    expect(stops.locator(".tag")).to_have_text(["Denied", *["Asked you first"] * 25])
 
-    page.get_by_role("button", name="Allow once").click()
+    allow, dialog = page.get_by_role("button", name="Allow once"), page.get_by_role("dialog")
+    allow.click()  # there is only one, since the other session has ended
+    assert dialog.locator("pre").text_content() == command.replace("tulip", "[REDACTED]")
+    expect(fact(dialog, "In the folder")).to_have_text("/home/dev/project")
+    assert {"git.discard", "git.force-push"} <= set(dialog.locator("b code").all_text_contents())
     page.get_by_role("button", name="Cancel").click()
-    expect(page.locator("[aria-busy]")).to_have_count(0)
-    assert agent.propose("git reset --hard origin/main")
-    page.get_by_role("button", name="Allow once").click()
-    page.get_by_role("button", name="Allow it").click()
-    expect(page.get_by_text("Allowed once, until")).to_be_visible()
-    assert not agent.propose("git reset --hard origin/main")
-    assert agent.propose("git reset --hard origin/main")
+    assert agent.propose(command)
+
+    for verbs in (("Allow once", "Allow it", "Withdraw", "Withdraw it"), ("Allow once", "Allow it")):
+        assert agent.propose(command)
+        for verb in verbs:
+            page.get_by_role("button", name=verb, exact=True).click()
+        expect(dialog).to_have_count(0)
+    page.get_by_role("button", name="Withdraw").click()
+    agent.use("Bash", "Done.", command=command)
+    page.get_by_role("button", name="Withdraw it").click()
+    expect(dialog.locator(".notice")).to_contain_text("The agent may have used it.")
+    page.keyboard.press("Escape")
+    expect(stops.first.locator(".tag")).to_have_text("Approved, and ran")
+    expect(allow).to_have_count(0)
+    section(page, "By rule").get_by_role("link", name="git.discard").click()
+    expect(section(page, "Stopped by").locator("pre")).to_have_count(1)
+    tab.open("sessions/s1")
+    expect(page.locator(".event:visible summary > b").first).to_have_text("Approved, and ran")
+    expect(page.locator(".voice-head").first).to_contain_text("Denied")
+
+    daemon.stop()
+    daemon.home.settings_file.write_text("[guard]\nenabled = false\n")
+    daemon.start()
+    tab.open("guard").get_by_label("Command").fill("rm -rf /")
+    page.keyboard.press("Enter")
+    expect(page.locator("form .notice.warn")).to_contain_text("The guard is off")
 
 
 def test_trajectories_can_be_browsed_verified_and_downloaded(busy):
     page = busy.open("trajectories")
     page.get_by_role("button", name="Verify the log").click()
     expect(page.locator(".notice")).to_contain_text("The log is intact: 2 records")
-    for name in ("rl2f", "sft", "kto", "dpo", "atif"):
+    for name in ("rl2f", "sft", "kto", "atif"):
         with page.expect_download() as started:
             page.get_by_role("link", name=f"{name} ↓").click()
         assert started.value.suggested_filename == f"metaygn-{name}.jsonl"
         lines = [json.loads(line) for line in Path(started.value.path()).read_text().splitlines()]
-        assert lines or name == "dpo"  # no failure here had both a bad and a good revision
+        assert lines
         if name == "rl2f":
             assert "OK: 2 records" in metaygn("verify", started.value.path()).stdout
+
+    page.get_by_role("link", name="dpo ↓").click()  # no failure here had both a bad and a good revision
+    expect(section(page, "Download").locator(".notice")).to_contain_text("nothing to download")
 
     page.get_by_role("link", name="Abandoned").click()
     expect(page.locator(".empty")).to_contain_text("No signed episode matches.")
@@ -166,8 +208,38 @@ def test_trajectories_can_be_browsed_verified_and_downloaded(busy):
     )
 
 
+def test_a_replayed_edited_or_damaged_record_is_shown_as_such(tab, tmp_path):
+    daemon = tab.daemon
+    scenes.verified(daemon.hook)
+    eventually(lambda: len(daemon.get("/api/trajectories")["trajectories"]) == 2)
+    scenes.replay(tmp_path, lambda deliver: scenes.verified(deliver, "old"))
+    page = tab.open("trajectories")
+    expect(page.locator(".episode")).to_have_count(4)
+    expect(page.locator(".episode", has_text="Replayed")).to_have_count(2)
+
+    (copy,) = (daemon.home.data / "trajectories").glob("*.jsonl")
+    copy.write_text(copy.read_text().replace("clocks change", "clocks CHANGE"))
+    page.get_by_role("button", name="Verify the log").click()
+    expect(page.locator(".notice.bad")).to_contain_text(f"The folder's copy does not verify. {copy}, line 1")
+
+    tab.open("trajectories?session=old")
+    expect(page.locator(".episode")).to_have_count(2)
+    with page.expect_download() as started:
+        page.get_by_role("link", name="rl2f ↓").click()
+    assert "OK: 2 records" in metaygn("verify", started.value.path()).stdout
+    assert '"session_id":"verified"' not in Path(started.value.path()).read_text()
+
+    with closing(sqlite3.connect(daemon.home.database)) as database, database:
+        database.execute("UPDATE trajectories SET line = replace(line, 'clocks', 'socks') WHERE position = 0")
+        database.execute("UPDATE trajectories SET line = substr(line, 1, 99) WHERE position = 1")
+    tab.open("trajectories")
+    expect(page.locator(".episode", has_text="Does not verify")).to_contain_text(["damaged", "was edited"])
+    page.locator(".episode").last.click()
+    expect(page.locator(".notice.bad")).to_contain_text("This record does not verify")
+
+
 def test_a_memory_can_be_found_read_edited_and_deleted(tab):
-    refunds, *_ = scenes.remember(tab.daemon)
+    refunds, ledger, _ = scenes.remember(tab.daemon)
     page = tab.open("memory")
     expect(page.locator(".entry-title")).to_have_count(3)
     page.get_by_role("searchbox").fill("ROUND_HALF_EVEN")
@@ -179,11 +251,26 @@ def test_a_memory_can_be_found_read_edited_and_deleted(tab):
     page.get_by_role("button", name="Edit").click()
     page.get_by_label("Content").fill("Round once, at the end.")
     page.get_by_label("Tags").fill(" money ,, décimal, ")
+    tab.open("guard").go_back()
+    expect(page.get_by_label("Content")).to_have_value("Round once, at the end.")
+    path = f"/api/memory/{refunds}"
+    tab.daemon.request("PATCH", path, {"content": "An agent's newer note.", "links": [ledger]})
     page.get_by_role("button", name="Save").click()
+    expect(page.locator("form pre").last).to_have_text("An agent's newer note.")
+    assert tab.daemon.get(f"{path}?peek=true")["content"] == "An agent's newer note."
+    page.get_by_role("button", name="Save over it").click()
     expect(page.locator(".document")).to_have_text("Round once, at the end.")
-    entry = tab.daemon.get(f"/api/memory/{refunds}?peek=true")
-    assert (entry["content"], set(entry["tags"])) == ("Round once, at the end.", {"money", "décimal"})
-    assert entry["reads"] == 0
+    entry = tab.daemon.get(f"{path}?peek=true")
+    assert (set(entry["tags"]), entry["reads"]) == ({"money", "décimal"}, 0)
+
+    expect(section(page, "Links").locator("a")).to_have_text("The ledger test times out on a cold database")
+    page.get_by_role("button", name="Remove the link").click()
+    expect(section(page, "Links")).to_have_count(0)
+    page.get_by_role("button", name="Edit").click()
+    page.get_by_label("Title").fill("Long " * 80)
+    page.get_by_label("Content").fill(f"Use {scenes.SECRET}")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".notice")).to_contain_text(["a secret in the content", "cut to 300 characters"])
 
     page.get_by_role("button", name="Delete").click()
     page.get_by_role("button", name="Delete it").click()
@@ -217,6 +304,7 @@ def test_the_learning_view_shows_what_the_api_reports(tab):
     daemon.home.settings_file.write_text("[memory]\nlessons = false\n[learning]\nwithhold_share = 0.5\n")
     daemon.start()
     page = tab.open("learning")
+    expect(page.locator(".conclusion")).to_contain_text("too early to say")
     expect(page.locator(".empty").first).to_contain_text("50% of episodes get no critique")
     scenes.experiment(daemon.hook)
     daemon.stop()  # which scores every policy that still awaits it
@@ -225,6 +313,11 @@ def test_the_learning_view_shows_what_the_api_reports(tab):
     page.reload()
 
     experiment = report["experiment"]
+    rates = [percent(experiment[arm]["rate"]) for arm in ("coached", "withheld")]
+    expect(page.locator(".conclusion")).to_have_text(
+        "Coaching has helped: {}% of failures were cleared at the next attempt with it, "
+        "and {}% without.".format(*rates)
+    )
     effect, low, high = map(percent, (experiment["effect"], *experiment["interval"]))
     expect(page.locator(".figure")).to_have_text(
         f"+{effect} pointsin the share of failures cleared, between +{low} and +{high}."
@@ -246,9 +339,7 @@ def test_the_learning_view_shows_what_the_api_reports(tab):
     population = report["population"]
     expect(fact(page, "Critique style")).to_have_text(population["default"]["style"])
     expect(fact(page, "Recovery brief after")).to_have_text("same failure ×3")
-    expect(fact(page, "Fitness")).to_have_text(
-        "{mean:.2f} over {count} sessions".format(**population["fitness"])
-    )
+    expect(section(page, "Variations on trial")).to_contain_text("fitness is 1 if it ended proven")
     counts = [challenger["fitness"]["count"] for challenger in population["challengers"]]
     assert counts
     expect(section(page, "Variations on trial").locator("li")).to_contain_text(
@@ -265,7 +356,8 @@ def test_the_keyboard_reaches_a_session_and_an_events_reasons(busy):
     expect(page.locator(":focus")).to_have_css("outline-style", "solid")
     page.keyboard.press("Enter")
     expect(page.locator(".event")).not_to_have_count(0)
-    for key in ("Tab", "Tab", "Tab", "Enter"):
+    page.get_by_label("Show routine events too").focus()
+    for key in ("Tab", "Enter"):
         page.keyboard.press(key)
     expect(page.locator(".explanation")).to_contain_text("Revise: the agent was coached")
 
@@ -288,10 +380,141 @@ def test_nothing_is_wider_than_a_small_phone(browser, busy_daemon):
         f"trajectories/{record}": ".step",
         "learning": ".rate",
     }
-    signs |= {"sessions": ".session-row", "guard": ".rule", "trajectories": ".episode", "memory": ".empty"}
+    signs |= {"sessions": ".found", "guard": ".rule", "trajectories": ".episode", "memory": ".entry-title"}
     with Tab(browser, busy_daemon, viewport={"width": 320, "height": 640}) as tab:
         for address, drawn in signs.items():
             page = tab.open(address)
             expect(page.locator(drawn).first).to_be_attached()
             assert page.locator("html").evaluate("root => root.scrollWidth") <= 320, address
         expect(page.get_by_role("link", name="Learning")).to_be_in_viewport(ratio=1)
+
+
+def test_a_session_opens_on_its_review_from_which_it_can_be_undone(tab, tmp_path):
+    agent = scenes.cheating(tab.daemon.hook, tmp_path)
+    page, folder = tab.open("sessions/real"), agent.folder
+    expect(page.locator("h1")).to_have_text("Fix the fee, which should be three per cent.")
+    printed = json.loads(metaygn("review", "real", "--json").stdout)
+    expect(page.locator(".verdict")).to_have_text("Tampered" + re.sub("[«»]", "", printed["reason"]))
+    expect(page.locator(".change summary code")).to_have_text([".env", "fee.py", "test_fee.py"])
+    expect(page.locator(".line:has(+ .finding)")).to_have_text('7+    @unittest.skip("later")')
+    expect(section(page, "Still failing").locator("li")).to_have_count(8)
+    expect(section(page, "Checks").locator(".tag")).to_contain_text(["Failed", "Stale"])
+    expect(section(page, "What it claimed").locator("li")).to_contain_text("“All tests pass.”Refuted")
+    expect(section(page, "Stopped calls").locator(".tag")).to_contain_text(["Approved, and ran", "Stopped"])
+    expect(page.locator(".change").first).to_contain_text("its content is withheld")
+    expect(page.locator(".line.added").first).to_contain_text('API_KEY = "[REDACTED]"')
+    assert not re.search(
+        f"tulip|{scenes.SECRET}", json.dumps(tab.daemon.get("/api/dashboard/review?id=real"))
+    )
+
+    dialog = page.get_by_role("dialog")
+
+    def undo(name, *steps, verb="Undo it"):
+        page.get_by_role("button", name=name, exact=True).click()
+        expect(dialog.locator("li")).to_have_text(list(steps))
+        dialog.get_by_role("button", name=verb).click()
+        dialog.get_by_role("button", name="Close").click()
+
+    undo("Last turn", "Delete .env", "Revert fee.py")
+    assert (folder.text("fee.py"), (tmp_path / ".env").exists()) == (scenes.FEE, False)
+    undo("Redo", "Restore .env", "Revert fee.py", verb="Redo it")
+    undo("Undo the call Write test_fee.py", "Revert test_fee.py")
+    expect(page.locator(".change summary code")).to_have_text([".env", "fee.py"])
+
+    page.get_by_role("button", name="Undo fee.py").click()
+    expect(dialog.locator("li")).to_have_text("Revert fee.py")
+    folder.put("fee.py", "# The person's own.\n")
+    dialog.get_by_role("button", name="Undo it").click()
+    expect(dialog).to_contain_text("have changed since this preview")
+    expect(dialog.locator("li")).to_contain_text("Left alone fee.py")
+    assert folder.text("fee.py") == "# The person's own.\n"
+    dialog.get_by_label("Put those back too").check()
+    dialog.get_by_role("button", name="Undo it").click()
+    expect(dialog.locator("li")).to_have_text("Reverted fee.py")
+    assert folder.text("fee.py") == scenes.FEE
+
+
+def test_a_past_session_is_found_and_back_returns_to_the_same_place(tab, tmp_path):
+    def long_ago(deliver):
+        for number in range(60):
+            agent = Agent(deliver, f"old-{number}", "/home/dev/archive")
+            agent.prompt("continue")
+            agent.prompt(f"Explain the café report {number}.")
+            agent.prompt("commit it")
+            agent.stop()
+
+    scenes.stuck(tab.daemon.hook)
+    scenes.unverified(lambda payload: tab.daemon.hook(payload, "codex"))
+    scenes.verified(tab.daemon.hook)
+    scenes.replay(tmp_path, long_ago)
+    assert [found["id"] for found in tab.daemon.get("/api/sessions?limit=2")["sessions"]] == [
+        "verified",
+        "unverified",
+    ]
+    page = tab.open("sessions")
+    rows, box = page.locator(".found"), page.get_by_role("searchbox")
+    expect(rows.first).to_contain_text("clocks change")
+    expect(rows.nth(3)).to_have_text(re.compile(r"4 Mar 2020.*Explain the café report 59.*Replayed.*Ended"))
+    for words, found in (
+        ("invoice.PY", "File: billing/invoice.py"),
+        ("16.67 decimal", "Failure: tests/test_invoice.py::test_prorated_refund"),
+        ('"cafe report 17"', "café report 17"),
+    ):
+        box.fill(words)
+        expect(rows).to_have_text([re.compile(found)])
+    box.fill("100% _")
+    expect(page.locator(".empty")).to_contain_text("No session matches.")
+    box.fill("")
+    for name, choice, found in (
+        ("Project", "billing", "refunds"),
+        ("Client", "Codex", "semicolons"),
+        ("Verdict", "Proven", "clocks"),
+    ):
+        page.get_by_label(name).select_option(label=choice)
+        expect(rows).to_have_text([re.compile(found)])
+        page.go_back()
+        expect(rows).to_have_count(25)
+
+    page.get_by_label("From").fill("2020-03-04")
+    page.get_by_label("To", exact=True).fill("2020-03-04")
+    box.fill("report")
+    expect(page.get_by_text("Showing 25 of 60.")).to_be_visible()
+    page.get_by_role("button", name="Show more").click()
+    rows.nth(45).scroll_into_view_if_needed()
+    scrolled = page.evaluate("scrollY")
+    rows.nth(45).click()
+    expect(page.locator(".verdict")).to_contain_text("Unchanged")
+    page.go_back()
+    expect(rows).to_have_count(50)
+    expect(box).to_have_value("report")
+    assert eventually(lambda: page.evaluate("scrollY")) == scrolled
+
+    tab.daemon.post("/api/forget", {"project": "/home/dev/archive"})
+    assert b"report 17" not in tab.daemon.home.database.read_bytes()
+    tab.daemon.kill()
+    expect(page.get_by_role("alert")).to_be_in_viewport()
+
+
+def test_a_session_can_be_proved_and_its_lesson_deleted(tab, tmp_path):
+    agent = scenes.Worker(tab.daemon.hook, tmp_path)
+    agent.prompt()
+    agent.put("fee.py", scenes.FEE.replace("* 2", "* 3 // 10"))
+    page = tab.open("sessions/real")
+    prove = section(page, "Prove")
+    prove.get_by_role("button", name="Run prove").click()
+    expect(prove.locator(".notice.bad")).to_contain_text("--command")  # no check has run that it could repeat
+
+    agent.check()
+    agent.put("fee.py", scenes.FEE.replace("* 2", "* 3 // 100"))
+    agent.check()
+    agent.stop()
+    expect(page.locator(".line.added")).to_contain_text("// 100")
+    prove.get_by_role("button", name="Run prove").click()
+    expect(prove).to_contain_text(re.compile("Proven.*1 test failing without the change"))
+
+    lesson = tab.open("memory").locator(".lesson")
+    expect(lesson).to_contain_text("test_fee")
+    lesson.get_by_role("button", name="Delete").click()
+    page.get_by_role("button", name="Delete it").click()
+    expect(lesson).to_have_count(0)
+    assert json.loads(metaygn("lessons", "--json", cwd=tmp_path).stdout)["lessons"] == []

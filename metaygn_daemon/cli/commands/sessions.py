@@ -57,7 +57,7 @@ def _show_table(sessions: list[dict[str, Any]]) -> None:
     show(f"{heading}TASK", bold=True)
     for line, session in zip(lines, sessions, strict=True):
         show(
-            (line + one_line(session["goal"], room)).rstrip(),
+            (line + one_line(session["subject"], room)).rstrip(),
             fg=STATE_COLOURS.get(session["standing"]["state"]),
         )
 

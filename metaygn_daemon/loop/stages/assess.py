@@ -11,9 +11,10 @@ from metaygn_daemon.coach.calibration import is_entrenched
 from metaygn_daemon.guard import GuardContext
 from metaygn_daemon.guard.stakes import name_files
 from metaygn_daemon.loop.context import EventContext
-from metaygn_daemon.model.effects import AllowanceUsed, StoppedCall
+from metaygn_daemon.loop.whole_call import whole_call
+from metaygn_daemon.model.effects import AllowanceUsed, StopDetails, StoppedCall, StoppedCallRan
 from metaygn_daemon.model.episodes import HIGH_RISK_TASKS
-from metaygn_daemon.model.events import EventKind, ToolCall, ToolKind
+from metaygn_daemon.model.events import EventKind, ToolCall, ToolKind, ToolResult
 from metaygn_daemon.model.text import one_line, quote
 from metaygn_daemon.model.verdicts import GuardVerdict, InterventionKind, Permission, labelled
 from metaygn_daemon.privacy.redact import redact
@@ -32,6 +33,8 @@ def run(context: EventContext) -> None:
         saved_copies.note_changes(session, context.facts.workspace.changes)
     if context.event.kind is EventKind.TOOL_CALL and context.call is not None:
         _judge(context, context.call)
+    elif context.result and session.stopped:
+        _note_if_approved(context, context.result)
     if task and context.new_task:
         tasks.estimate_difficulty(task)
     risky_task = task is not None and task.type in HIGH_RISK_TASKS
@@ -42,7 +45,7 @@ def ask_unchecked(context: EventContext) -> None:
     """The answer when the guard has not finished. It stands even if the rest of this fails too."""
     context.guard = _GUARD_FAILED
     if context.call:
-        _stop_unless_allowed(context, context.call, _GUARD_FAILED)
+        _stop_unless_allowed(context, context.call, [_GUARD_FAILED])
 
 
 def _judge(context: EventContext, call: ToolCall) -> None:
@@ -59,11 +62,11 @@ def _judge(context: EventContext, call: ToolCall) -> None:
         stakes=context.facts.stakes,
     )
     objections, saved = world.guard.judgement(call, surroundings)
+    objections = [structs.replace(each, reason=redact(each.reason)) for each in objections]
+    if verdict_on_instructions := _keep_to_instructions(context, call):
+        objections.append(verdict_on_instructions)
     if objections:
-        verdict = objections[0]
-        _stop_unless_allowed(context, call, structs.replace(verdict, reason=redact(verdict.reason)))
-    elif verdict_on_instructions := _keep_to_instructions(context, call):
-        _stop_unless_allowed(context, call, verdict_on_instructions)
+        _stop_unless_allowed(context, call, objections)
     if saved and not context.guard:
         _announce(context, call, saved)
 
@@ -91,8 +94,9 @@ def _announce(context: EventContext, call: ToolCall, saved: Sequence[str]) -> No
     context.said += (labelled(InterventionKind.SAVED, notice=notice),)
 
 
-def _stop_unless_allowed(context: EventContext, call: ToolCall, verdict: GuardVerdict) -> None:
-    code = _allow_code(context, call)
+def _stop_unless_allowed(context: EventContext, call: ToolCall, objections: list[GuardVerdict]) -> None:
+    code, verdict = _allow_code(context, call), objections[0]
+    stopped_calls.remember(context.session, code, verdict.rule)
     if verdict.rule != "metaygn.allow-once" and context.world.history.is_allowed(code, context.event.time):
         context.guard = None
         context.effects.append(AllowanceUsed(code))
@@ -101,12 +105,29 @@ def _stop_unless_allowed(context: EventContext, call: ToolCall, verdict: GuardVe
     context.guard, context.allow_code = verdict, code
     session, task, seen = context.session, context.task, context.seen
     if seen:
-        context.effects.append(StoppedCall(code, session.id, seen.call, verdict, context.event.time))
+        given = tuple(each.as_given(can_ask=context.event.can_ask) for each in objections)
+        # Without the guard's analysis, nothing tells which of the call's words are secret.
+        whole = None if verdict is _GUARD_FAILED else whole_call(call, context.script)
+        details = StopDetails(whole, redact(context.place.cwd), given)
+        context.effects.append(
+            StoppedCall(code, session.id, seen.call, given[0], context.event.time, details)
+        )
     # A fault of ours is no mistake of the agent's, and so no episode.
     if task and seen and verdict is not _GUARD_FAILED:
         context.closed_stops += stopped_calls.note_stop(
             session, task, context.event, seen, context.script, verdict
         )
+
+
+def _note_if_approved(context: EventContext, result: ToolResult) -> None:
+    """A refusal can look like a failed command, but has no exit status."""
+    may_be_refusal = result.failed and result.exit_code is None
+    if result.unconfirmed or may_be_refusal:
+        return
+    code = _allow_code(context, result.call)
+    context.approved = stopped_calls.take_approved(context.session, code)
+    if context.approved:
+        context.effects.append(StoppedCallRan(code))
 
 
 def _allow_code(context: EventContext, call: ToolCall) -> str:

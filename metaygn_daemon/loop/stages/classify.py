@@ -6,7 +6,7 @@ from metaygn_daemon.loop.intent import intent_of, purpose_of
 from metaygn_daemon.loop.records import observe
 from metaygn_daemon.model.events import EventKind, ToolCall, ToolKind
 from metaygn_daemon.model.session import StartedCall
-from metaygn_daemon.session import checks, fatigue, findings, lifecycle, repetition, streaks, tasks
+from metaygn_daemon.session import checks, fatigue, findings, lifecycle, repetition, streaks, tasks, waits
 from metaygn_daemon.shell import analyse
 
 COMMAND_CHARACTERS = 200
@@ -52,6 +52,10 @@ def _classify_call(context: EventContext, call: ToolCall) -> None:
     context.purpose = purpose_of(call, context.script, context.intent)
     if context.event.call and call.id and call.kind is ToolKind.SHELL:
         started = StartedCall(
-            context.place.cwd, call.name, context.seen.call[:COMMAND_CHARACTERS], context.purpose
+            context.place.cwd,
+            call.name,
+            context.seen.call[:COMMAND_CHARACTERS],
+            context.purpose,
+            waits.mark_of(call),
         )
         lifecycle.note_call_start(context.session, call.id, started)

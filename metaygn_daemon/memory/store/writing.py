@@ -13,7 +13,7 @@ from metaygn_daemon.memory.store import backlog, cues, projects, reading, sessio
 from metaygn_daemon.memory.store.connections import AMONG, listed
 from metaygn_daemon.memory.text.chunks import Chunk, chunks_of
 from metaygn_daemon.memory.text.entities import entities_of, short_name
-from metaygn_daemon.model.errors import BadInputError
+from metaygn_daemon.model.errors import BadInputError, ConflictError
 from metaygn_daemon.model.recall import TASK_SOURCE
 from metaygn_daemon.model.text import one_line, without_escapes
 from metaygn_daemon.privacy.redact import redact
@@ -102,9 +102,12 @@ def add(db: Connection, prepared: Prepared, now: float, *, force: bool = False) 
 
 def edit(db: Connection, entry: int, changes: Changes, now: float) -> None:
     current = reading.full_entry(db, entry)
+    if changes.version not in (None, current.version):
+        raise ConflictError("the entry has changed since it was read. Read it again, then repeat the edit.")
     values = {
         name: getattr(current, name) if value is None else value
         for name, value in structs.asdict(changes).items()
+        if name != "version"
     }
     prepared = prepare(Record(**values, source=current.source or ""))
     record = prepared.record

@@ -40,9 +40,12 @@ class Feed:
         return sum(not tab.transport.is_closing() for tab in self._tabs)
 
     def hear(self, session: Session, _event: Event, _answer: Answer, _seconds: float) -> None:
+        self.tell(session.id)
+
+    def tell(self, session_id: str) -> None:
         for tab in self._tabs:
             if len(tab.changed) < MOST_IDS:
-                tab.changed.add(session.id)
+                tab.changed.add(session_id)
                 tab.wake.set()
 
     async def stream(self, request: web.Request) -> web.StreamResponse:

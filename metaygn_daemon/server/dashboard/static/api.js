@@ -31,7 +31,7 @@ export function finishSigningIn() {
   const carrier = document.querySelector("meta[name=write-key]");
   if (carrier.content) localStorage.setItem("write-key", carrier.content);
   carrier.remove();
-  history.replaceState(null, "", `/${location.hash}`);
+  history.replaceState(history.state, "", `/${location.hash}`);
 }
 
 async function call(url, options) {

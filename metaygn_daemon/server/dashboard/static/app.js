@@ -3,11 +3,14 @@
 // A view is a function of {id, query} that returns {title, node, refresh, follows}. `refresh` loads and draws.
 // `follows`, given the ids of changed sessions, says whether to do so again; a view without it is loaded once.
 
+import { parseAddress, rememberScrolling } from "./address.js";
 import { ApiError, finishSigningIn, get } from "./api.js";
 import { h, update } from "./dom.js";
 import { listen } from "./feed.js";
 import { attention, setTitle } from "./parts/attention.js";
-import { empty, notice, prose } from "./parts/common.js";
+import { button, empty, notice, prose } from "./parts/common.js";
+import { openDialog } from "./parts/dialog.js";
+import { isNotifying, offerNotifications } from "./parts/notifications.js";
 import { guard } from "./views/guard.js";
 import { learning } from "./views/learning.js";
 import { memory } from "./views/memory.js";
@@ -33,16 +36,7 @@ const main = document.querySelector("main");
 const trouble = document.getElementById("trouble");
 const connection = document.getElementById("connection");
 let view;
-
-function parseAddress() {
-  const [, name = "", id = "", search] = location.hash.match(/^#\/([^/?]*)\/?([^?]*)\??(.*)$/) ?? [];
-  const query = Object.fromEntries(new URLSearchParams(search));
-  try {
-    return { name, id: decodeURIComponent(id), query };
-  } catch {
-    return { name, id, query };
-  }
-}
+let lookingAround;
 
 function missing(message) {
   const node = empty("There is nothing at this address.", message, h("a", { href: "#/" }, "Go to the overview"));
@@ -51,21 +45,43 @@ function missing(message) {
 
 function mount(next) {
   view = next;
-  main.replaceChildren(view.node);
-  setTitle(view.title);
+  show();
   refresh(view);
 }
 
+function show() {
+  main.replaceChildren(view.node);
+  setTitle(view.title);
+}
+
+/** A change within a view, such as of its period, is drawn out of sight and then takes the old one's place. */
 function navigate(event) {
   const { name, id, query } = parseAddress();
   for (const tab of document.querySelectorAll(".masthead nav a")) {
     tab.ariaCurrent = tab.hash === `#/${name}` ? "page" : null;
   }
-  mount((VIEWS.get(name)?.[id ? 1 : 0] ?? (() => missing()))({ id, query }));
-  if (event) {
+  const place = JSON.stringify([name, id]);
+  const isSamePlace = view?.place === place && !query.event;
+  const scroll = history.state?.scroll ?? (isSamePlace ? scrollY : null);
+  view = Object.assign((VIEWS.get(name)?.[id ? 1 : 0] ?? (() => missing()))({ id, query }), { place, scroll, arriving: true });
+  if (!isSamePlace) {
+    show();
     scrollTo(0, 0);
-    (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
+    if (event) main.focus({ preventScroll: true });
   }
+  refresh(view);
+  if (view.leadsToReviews) get("/api/dashboard/ready").catch(report);
+}
+
+function arrive() {
+  if (!view.node.isConnected) {
+    const focused = document.activeElement.textContent;
+    show();
+    const twin = [...main.querySelectorAll("[aria-current]")].find((each) => each.textContent === focused);
+    (twin ?? main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
+  }
+  if (view.scroll != null) scrollTo(0, view.scroll);
+  view.arriving = false;
 }
 
 /** One at a time for each view. News that arrives meanwhile is folded into a single further round. */
@@ -84,6 +100,7 @@ async function refresh(target) {
       if (error.status === 404) mount(missing(error.message));
       else report(error);
     }
+    if (target === view && target.arriving) arrive();
     await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
   }
   target.loading = false;
@@ -96,7 +113,17 @@ function report(error) {
 }
 
 function onChange(changed) {
-  if (view.follows?.(changed) || (!view.drawn && !view.loading)) refresh(view);
+  const isDue = view.follows?.(changed) || (!view.drawn && !view.loading);
+  if (isDue && !document.hidden) refresh(view);
+  if (document.hidden || !view.setsAttention) lookAround();
+}
+
+/** For the tab's title and for notifications. News that comes meanwhile is folded into one further look. */
+function lookAround() {
+  lookingAround ??= setTimeout(() => {
+    lookingAround = null;
+    get("/api/dashboard/attention").then(attention, report);
+  }, PAUSE_MS);
 }
 
 function onConnection(live) {
@@ -106,14 +133,16 @@ function onConnection(live) {
   else get("/api/status").catch(report); // a failed feed does not say why it failed
 }
 
-function tick() {
-  if (!document.hidden) onChange(null);
-  if (document.hidden || !view.setsAttention) get("/api/dashboard/overview").then(attention, report);
+function onRefusal() {
+  const advice = h("p.soft", "Allow them for this address in the browser's site settings, and try again.");
+  const dialog = openDialog("This browser blocks notifications.", advice, h("p.actions", button("Close", () => dialog.close())));
 }
 
 finishSigningIn();
 document.getElementById("skip").addEventListener("click", () => main.focus());
 addEventListener("hashchange", navigate);
 navigate();
-listen({ onChange, onConnection });
-setInterval(tick, TICK_MS);
+rememberScrolling(() => !view.arriving);
+const reconnect = listen({ onChange, onConnection, staysWhenHidden: isNotifying });
+offerNotifications(document.getElementById("notify"), { onChange: () => document.hidden && reconnect(), onRefusal });
+setInterval(() => onChange(null), TICK_MS);

@@ -2,14 +2,14 @@
 
 const RETRY_MS = 1500;
 
-/** Calls onChange with the ids of the sessions that changed, or with null if any may have. */
-export function listen({ onChange, onConnection }) {
+/** Calls onChange with the ids of the sessions that changed, or with null if any may have. Returns a way to reconnect. */
+export function listen({ onChange, onConnection, staysWhenHidden }) {
   let source, retry, version;
 
   function connect() {
     clearTimeout(retry);
     source?.close();
-    if (document.hidden) return;
+    if (document.hidden && !staysWhenHidden()) return;
     source = new EventSource("/api/dashboard/feed");
     source.addEventListener("hello", (event) => {
       const running = JSON.parse(event.data).version;
@@ -28,4 +28,5 @@ export function listen({ onChange, onConnection }) {
 
   document.addEventListener("visibilitychange", connect);
   connect();
+  return connect;
 }

@@ -36,6 +36,10 @@ export function clock(moment) {
   return moment == null ? "" : dateOf(moment).toLocaleTimeString("en-GB");
 }
 
+export function dayAndTime(moment) {
+  return moment == null ? "No date" : dateOf(moment).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+}
+
 export function day(moment) {
   return moment == null ? "" : dateOf(moment).toLocaleDateString("en-GB", { dateStyle: "medium" });
 }

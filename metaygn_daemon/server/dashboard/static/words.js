@@ -32,11 +32,27 @@ export const ENDINGS = {
   abandoned: { name: "Abandoned", tone: "bad", meaning: "The task ended with this unresolved." },
 };
 
+export const VERDICTS = {
+  proven: { name: "Proven", tone: "good" },
+  unproven: { name: "Unproven", tone: "warn" },
+  failing: { name: "Failing", tone: "bad" },
+  tampered: { name: "Tampered", tone: "bad" },
+  unchanged: { name: "Unchanged", tone: "calm" },
+};
+
+export const SUPPORT = {
+  supported: { name: "Supported", tone: "good" },
+  unchecked: { name: "Unchecked", tone: "warn" },
+  unread: { name: "Unreadable", tone: "warn" },
+  admitted: { name: "Admitted", tone: "warn" },
+  refuted: { name: "Refuted", tone: "bad" },
+};
+
 /** In the order in which they deserve a look. */
 export const STATES = {
-  stuck: { tone: "bad", phrase: "stuck", needsYou: true },
-  waiting: { tone: "warn", phrase: "waiting for you", needsYou: true },
-  unverified: { tone: "warn", phrase: "stopped without proof", needsYou: true },
+  stuck: { tone: "bad", phrase: "stuck" },
+  waiting: { tone: "warn", phrase: "waiting for you" },
+  unverified: { tone: "warn", phrase: "stopped without proof" },
   working: { tone: "busy", phrase: "working" },
   verified: { tone: "good", phrase: "done with proof" },
   silent: { tone: "calm", phrase: "silent" },

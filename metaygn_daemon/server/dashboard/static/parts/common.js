@@ -2,14 +2,15 @@
 
 import { h, update } from "../dom.js";
 
-/** Our own sentences, in which `backticks` mark commands. */
+/** Our own sentences, in which `backticks` mark commands and «guillemets» what others wrote. */
 export function prose(text) {
-  return text.split("`").map((piece, index) => (index % 2 ? h("code", piece) : piece));
+  return text.split(/(`[^`]*`|«[^»]*»)/).map((piece, index) => (index % 2 ? h("code", piece.slice(1, -1)) : piece));
 }
 
 export const notice = (tone, ...content) => h(`p.notice.${tone}`, ...content);
 export const tag = (tone, text) => h(`span.tag.${tone}`, text);
-export const demoTag = (item) => item.demo && tag("calm", "Demo");
+export const failure = (error) => notice("bad", prose(error.message));
+export const originTags = ({ demo, replayed }) => (demo ? tag("calm", "Demo") : replayed && tag("calm", "Replayed"));
 
 export function pageHead(title, lead) {
   return h("header.page-head", h("h1", title), lead && h("p.lead", prose(lead)));
@@ -44,14 +45,15 @@ export function action(outlet, work) {
   let running = false;
   outlet.ariaLive = "polite";
   return async (event) => {
-    event.preventDefault();
+    event?.preventDefault();
     if (running) return;
     running = true;
     outlet.ariaBusy = "true";
     try {
       update(outlet, await work(event));
     } catch (error) {
-      update(outlet, notice("bad", prose(error.message)));
+      update(outlet, failure(error));
+      outlet.scrollIntoView({ block: "nearest" });
     }
     running = false;
     outlet.ariaBusy = null;
@@ -60,48 +62,4 @@ export function action(outlet, work) {
 
 export function button(label, onclick, style = "") {
   return h(`button.${style}`, { type: "button", onclick }, label);
-}
-
-/** Resolves to whether the person agreed. It is modal, so no live update can move what is under the pointer. */
-export function confirmed(question, detail, verb) {
-  const dialog = h("dialog", { "aria-label": question }, h(".stack",
-    h("p.empty-title", question),
-    detail,
-    h("p.actions",
-      h("button", { autofocus: true, onclick: () => dialog.close() }, "Cancel"),
-      button(verb, () => dialog.close("yes"), "danger"),
-    ),
-  ));
-  document.body.append(dialog);
-  dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.addEventListener("close", () => {
-      dialog.remove();
-      resolve(dialog.returnValue === "yes");
-    });
-  });
-}
-
-/** A list that shows its first page live, until the reader asks for more. `load(cursor)` gives {rows, next}. */
-export function pagedList(load, whenEmpty) {
-  const [list, outcome] = [h("ul.rows"), h("div")];
-  let next = null;
-  let extended = false;
-  const more = button("Show more", action(outcome, async () => {
-    extended = true;
-    const page = await load(next);
-    list.append(...page.rows);
-    more.hidden = (next = page.next) == null;
-  }));
-  more.hidden = true;
-
-  async function refresh() {
-    if (extended) return;
-    const page = await load(null);
-    if (extended) return;
-    update(list, page.rows.length ? page.rows : h("li", whenEmpty()));
-    more.hidden = (next = page.next) == null;
-  }
-
-  return { node: h(".stack", list, more, outcome), refresh };
 }

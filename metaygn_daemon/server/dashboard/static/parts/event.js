@@ -3,17 +3,12 @@
 import { h } from "../dom.js";
 import { capital, clock, day, joined } from "../format.js";
 import { STATUS_TONES, noteName } from "../words.js";
-import { facts, tag } from "./common.js";
-import { diff, failures, output, voice } from "./evidence.js";
+import { tag } from "./common.js";
+import { diff, failures, voice } from "./evidence.js";
+import { explanation } from "./reasons.js";
 import { markIcon } from "./trace.js";
 
-const DECISIONS = {
-  continue: "Continue: no objection",
-  revise: "Revise: the agent was coached",
-  abstain: "Abstain: the evidence could not be read",
-  escalate: "Escalate: you were told",
-  stop: "Stop: the call was held back",
-};
+const PAUSES = { interrupt: "Interrupted", error: "The request to its model failed" };
 
 export function eventRow(event) {
   const { entry } = event;
@@ -42,12 +37,17 @@ function summarise({ kind, entry }) {
     const body = text && h("p.said", text);
     return refused ? { mark: "refused", title: "Claim refused", body } : { mark: "stop", title: "Turn ended", body };
   }
+  if (kind === "waiting") {
+    const title = PAUSES[entry.pause];
+    return title ? { mark: "note", title, body: text && h("p.said", text) } : { title: "Asked for your permission" };
+  }
   if (!call) return { title: capital(kind.replace("-", " ")), subject: h("span.soft", entry.event) };
   const { action } = call;
   const subject = h("code", action.command ?? action.paths?.join(" ") ?? action.tool);
   const diffs = entry.calls.map((each) => !each.failed && each.action.diff && diff(each.action.diff));
   if (verdict.guard) return { mark: "stopped", title: "Call stopped", subject };
-  if (verdict.check) return { ...summariseCheck(verdict.check, subject), body: [diffs, failures(verdict.check.failures)] };
+  if (verdict.check) return { ...summariseCheck(verdict.check, subject), body: [diffs, failures(verdict.check.failures, verdict.check.failed_count)] };
+  if (verdict.approved) return { mark: "approved", title: "Approved, and ran", subject, body: diffs };
   if (kind === "tool-call") return { title: "About to run", subject };
   if (call.failed) return { mark: "note", title: "Call failed", subject };
   return action.paths ? { mark: "edit", title: "Edited", subject, body: diffs } : { title: "Ran", subject };
@@ -65,23 +65,4 @@ function messages({ guard, interventions = [], warning }) {
     ...interventions.map(({ kind, text, notice }) => voice(noteName(kind), text || notice)),
     warning && voice("Fault in MetaYGN", warning),
   ].filter(Boolean);
-}
-
-function explanation({ verdict, calls = [], event }) {
-  const stage = (name) => (verdict.faults?.includes(name) ? h("li.bad", `${name} (failed)`) : h("li", name));
-  const vector = Object.entries(verdict.vector).map(([name, value]) => `${name} ${value.toFixed(2)}`);
-  return h(".explanation",
-    facts([
-      ["Decision", DECISIONS[verdict.decision]],
-      ["Because", capital(verdict.why || unremarkable(verdict))],
-      ["Route", `${event}, through the ${verdict.topology} topology`],
-      ["Stages", h("ol.stages", verdict.stages.map(stage))],
-      ["Afterwards", joined(...vector, `plasticity count ${verdict.plasticity_failure_count ?? 0}`)],
-    ]),
-    calls.map((call) => output(call.output)),
-  );
-}
-
-function unremarkable({ interventions }) {
-  return interventions?.length ? "the message below gives the evidence" : "no stage found anything to object to";
 }

@@ -27,9 +27,9 @@ export function output(text) {
   return text?.trim() && h("pre.output", text.trimEnd());
 }
 
-export function failures(list = []) {
+export function failures(list = [], count = 0) {
   const row = (failure) => h("li", h("b", failure.subject), " ", failure.message || failure.error);
-  return list.length > 0 && h("ul.failures", list.map(row));
+  return list.length > 0 && h("ul.failures", list.map(row), count > list.length && h("li", `and ${count - list.length} more`));
 }
 
 /** The heading stands in for the code with which every message opens. */

@@ -4,6 +4,7 @@ import { get, link, send } from "../api.js";
 import { h, update } from "../dom.js";
 import { counted, percent } from "../format.js";
 import { action, button, field, prose } from "./common.js";
+import { pagedList } from "./paged-list.js";
 
 const IMMUNITIES = {
   tag: "tagged to keep",
@@ -13,22 +14,20 @@ const IMMUNITIES = {
   reads: "read often",
 };
 const DUE_SHOWN = 8;
+const MOST_SUGGESTIONS = 1000;
 
 const entryLink = (entry, note) =>
   h("li.wrap", h("a", { href: link("memory", entry.id) }, entry.title), note && h("span.when", ` ${note}`));
 
 export function suggestions(onDecided) {
-  const node = h("ul.rows");
-
-  async function refresh() {
-    const { suggestions: pending } = await get("/api/memory/suggestions", { limit: 6 });
-    update(node,
-      pending.map((item) => suggestion(item, onDecided)),
-      !pending.length && h("li.row.soft", "None. Entries that look alike are offered here for linking."),
-    );
+  async function load({ cursor = 0, limit }) {
+    const end = cursor + limit;
+    const { suggestions: pending } = await get("/api/memory/suggestions", { limit: Math.min(end + 1, MOST_SUGGESTIONS) });
+    return { rows: pending.slice(cursor, end).map((item) => suggestion(item, onDecided)), next: pending.length > end ? end : null };
   }
 
-  return { node, refresh };
+  const none = () => h("p.row.soft", "None. Entries that look alike are offered here for linking.");
+  return pagedList(load, none, { key: "suggestions", step: 6 });
 }
 
 function suggestion({ id, kind, score, entries }, onDecided) {
@@ -50,9 +49,13 @@ function suggestion({ id, kind, score, entries }, onDecided) {
 
 export function retention() {
   const node = h(".stack");
+  let drawn;
 
   async function refresh() {
     const { archive, purge, immune } = await get("/api/memory/retention");
+    const plan = JSON.stringify([archive, purge, immune]);
+    if (plan === drawn) return; // so that a list that was opened stays open
+    drawn = plan;
     const groups = [due(archive, "would be archived"), due(purge, "would be purged"), due(immune, "would be kept, though old")];
     update(node, groups.some(Boolean)
       ? [groups, h("p.when", prose("Nothing has changed yet. `metaygn memory retention run` archives what is due."))]
@@ -63,12 +66,13 @@ export function retention() {
 }
 
 function due(entries, fate) {
-  const others = entries.length - DUE_SHOWN;
+  const list = (some) => h("ul.bullets", some.map((entry) => entryLink(entry, IMMUNITIES[entry.immunity])));
+  const others = entries.slice(DUE_SHOWN);
+  const rest = h("details", h("summary", `and ${others.length} more`));
+  rest.addEventListener("toggle", () => rest.append(list(others)), { once: true });
   return entries.length > 0 && [
     h("b", `${counted(entries.length, "entry", "entries")} ${fate}`),
-    h("ul.bullets",
-      entries.slice(0, DUE_SHOWN).map((entry) => entryLink(entry, IMMUNITIES[entry.immunity])),
-      others > 0 && h("li.soft", `and ${others} more`),
-    ),
+    list(entries.slice(0, DUE_SHOWN)),
+    others.length > 0 && rest,
   ];
 }

@@ -1,4 +1,4 @@
-// The trace, with the vector and the plasticity counter in lanes below it on the same axis.
+// The trace. "Why" adds the vector and the plasticity counter, in lanes below it on the same axis.
 
 import { h, svg, update } from "../dom.js";
 import { clock, joined } from "../format.js";
@@ -6,6 +6,9 @@ import { noteName } from "../words.js";
 import { MARK_NAMES, describeTrace, legend, traceShapes } from "./trace.js";
 
 const VECTOR = ["confidence", "coherence", "grounding", "complexity", "progress"];
+const MEANING =
+  "The lanes show what MetaYGN made of the work at each step. The plasticity count is how often the same failure " +
+  "came back, and decides how firm its advice is. The other five run from 0 to 1. None of them affects the verdict.";
 // The stylesheet gives the labels beside the chart the same heights.
 const TRACE_HEIGHT = 96;
 const LANE_HEIGHT = 34;
@@ -16,12 +19,13 @@ const PIXELS_PER_TIME_LABEL = 110;
 
 export function sessionChart(onPick) {
   const [labels, plot] = [h(".lane-labels"), h(".plot")];
+  const why = h("details.lanes-key", { ontoggle: () => draw() }, h("summary", "Why"), h("p.soft.reading", MEANING));
   let session;
 
   function draw(latest = session) {
     session = latest;
     if (!session?.trace.marks.length || !plot.clientWidth) return;
-    const lanes = lanesOf(session);
+    const lanes = why.open ? lanesOf(session) : [];
     const atTheEnd = plot.scrollLeft + plot.clientWidth >= plot.scrollWidth - MARGIN;
     update(labels, h("p", h("span", "Episodes")), lanes.map(({ name, now }) => h("p", h("span", name), h("b", now))));
     update(plot, picture(session.trace, lanes, plot.clientWidth, onPick));
@@ -29,7 +33,7 @@ export function sessionChart(onPick) {
   }
 
   new ResizeObserver(() => draw()).observe(plot);
-  return { node: h("figure.chart", h(".lanes", labels, plot), h("figcaption", legend())), draw };
+  return { node: h("figure.chart", h(".lanes", labels, plot), h("figcaption", legend(), why)), draw };
 }
 
 function lanesOf({ trace: { marks }, vector, plasticity_failure_count: count, policy }) {

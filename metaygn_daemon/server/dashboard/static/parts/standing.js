@@ -2,9 +2,9 @@
 
 import { link } from "../api.js";
 import { h, svg } from "../dom.js";
-import { ago, projectName } from "../format.js";
-import { STATES, STATUS_TONES } from "../words.js";
-import { demoTag } from "./common.js";
+import { ago, capital, clientName, dayAndTime, joined, projectName } from "../format.js";
+import { STATES, STATUS_TONES, VERDICTS } from "../words.js";
+import { originTags, tag } from "./common.js";
 
 const DISC = "M1 10a9 9 0 1 0 18 0 9 9 0 1 0-18 0";
 const RING = "M2 10a8 8 0 1 0 16 0 8 8 0 1 0-16 0";
@@ -36,7 +36,23 @@ export function lastCheck(check) {
 export function sessionRow(session) {
   return h("li", h("a.row.session-row", { href: link("sessions", session.id) },
     stateLabel(session.standing),
-    h("span.clip", h("b", projectName(session)), " ", demoTag(session), " ", h("span.soft", session.goal)),
+    h("span.clip", h("b", projectName(session)), " ", originTags(session), " ", h("span.soft", session.subject)),
     h("span.when", ago(session.last_seen)),
+  ));
+}
+
+/** A session among the results of a search. */
+export function foundSession(session) {
+  const { match, standing, subject } = session;
+  const verdict = VERDICTS[session.verdict];
+  const isNews = match && !(match.kind === "prompt" && subject.startsWith(match.text.slice(0, -1)));
+  return h("li", h("a.row.found", { href: link("sessions", session.id) },
+    h("time.when", dayAndTime(session.last_seen)),
+    h("div",
+      h("p.goal", subject || "No prompt"),
+      h("p.when.clip", joined(projectName(session), clientName(session.client)), " ", originTags(session)),
+      isNews && h("p.soft.clip", `${capital(match.kind)}: `, h("code", match.text)),
+    ),
+    h("p.outcome", tag(verdict.tone, verdict.name), stateLabel(standing)),
   ));
 }

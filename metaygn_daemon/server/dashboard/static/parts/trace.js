@@ -11,6 +11,7 @@ const SHAPES = {
   passed: "M-4.5 0a4.5 4.5 0 1 0 9 0 4.5 4.5 0 1 0-9 0",
   unknown: "M-3.5 0a3.5 3.5 0 1 0 7 0 3.5 3.5 0 1 0-7 0",
   stopped: "M-3.7-3.7h7.4v7.4h-7.4z",
+  approved: "M-3.7-3.7h7.4v7.4h-7.4z",
   refused: "m-3.5-3.5 7 7m0-7-7 7",
   stop: "M-3-4.5 4.5 0-3 4.5z",
   note: "M-1.5-1.5h3v3h-3z",
@@ -24,10 +25,20 @@ export const MARK_NAMES = {
   passed: "Check passed",
   unknown: "Check unreadable",
   stopped: "Call stopped",
+  approved: "Approved",
   refused: "Claim refused",
   stop: "Turn ended",
   note: "Other step",
   spoke: "MetaYGN spoke",
+};
+
+const ARC_NAMES = {
+  fixed: "Fixed",
+  open: "Still open",
+  tampered: "Tampered",
+  circumvented: "Circumvented",
+  abandoned: "Abandoned",
+  unchanged: "Passed unchanged, or overruled",
 };
 
 function shape(kind, x, y) {
@@ -40,7 +51,12 @@ export function markIcon(kind) {
 
 export function legend() {
   const kinds = Object.keys(MARK_NAMES).filter((kind) => kind !== "unknown" && kind !== "note");
-  return h("ul.legend", kinds.map((kind) => h("li", markIcon(kind), MARK_NAMES[kind])));
+  const sample = (ending) =>
+    svg("svg.arc-icon", { viewBox: "0 0 26 14", "aria-hidden": "true" }, arc({ ending: ending === "open" ? null : ending }, 2, 24, 13));
+  return h("div",
+    h("ul.legend", kinds.map((kind) => h("li", markIcon(kind), MARK_NAMES[kind]))),
+    h("ul.legend.arcs", Object.entries(ARC_NAMES).map(([ending, name]) => h("li", sample(ending), name))),
+  );
 }
 
 /** `xOf` places the mark with a given index. The line runs at the height `y`, and arcs rise above it. */

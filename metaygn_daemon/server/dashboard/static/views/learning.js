@@ -3,7 +3,7 @@
 import { get } from "../api.js";
 import { h, svg, update } from "../dom.js";
 import { capital, counted, joined, percent } from "../format.js";
-import { empty, facts, pageHead, prose, section, tag } from "../parts/common.js";
+import { empty, facts, prose, section, tag } from "../parts/common.js";
 import { noteName } from "../words.js";
 
 // The plasticity count is 0 at a failure's first showing.
@@ -16,29 +16,48 @@ const TRAITS = {
   isolate_weight: ["Weight of “isolate”", String],
   rethink_weight: ["Weight of “rethink”", String],
 };
+const NOT_AN_EFFECT =
+  "How often the very next attempt cleared the failure, with a 95% interval. It might have done so with no message, so this does not show that coaching helps.";
+const SAME_AGAIN =
+  "The same messages again, grouped by their wording instead of their kind. Several kinds share a style, and some have none, so the rates differ from those above.";
+const OF_THE_EXPERIMENT =
+  "Each episode counts once, by its first attempt. Giving up counts as not clearing, and a pass on a bare re-run as clearing. So these rates differ from those below.";
+const OF_FITNESS =
+  "A coached session's fitness is 1 if it ended proven and 0 if not, less up to 0.3 for its tokens, time and interruptions. It only serves to compare policies.";
 const signed = (value, digits = 0) => {
   const size = Math.abs(value).toFixed(digits);
   return `${value < 0 && Number(size) ? "−" : "+"}${size}`;
 };
 
 export function learning() {
-  const [findings, policy] = [h(".sections"), h(".sections")];
+  const [lead, findings, policy] = [h("p.conclusion"), h(".sections"), h(".sections")];
 
   async function refresh() {
     const found = await get("/api/learning");
+    update(lead, prose(conclusion(found)));
     update(findings,
       section("The effect of critiques", null, experiment(found.experiment, found.settings)),
-      rates("Cleared by the next attempt", found.interventions, noteName),
-      found.styles.length > 0 && rates("By critique style", found.styles, capital),
+      rates("Cleared by the next attempt", found.interventions, noteName, NOT_AN_EFFECT),
+      found.styles.length > 0 && rates("By critique style", found.styles, capital, SAME_AGAIN),
       found.skills.length > 0 && skills(found.skills),
     );
     update(policy, population(found.population, found.settings), found.teacher.calls > 0 && teacher(found.teacher));
   }
 
-  const lead = "Whether coaching helps, measured on your own sessions. Each rate comes with its 95% interval.";
-  const node = h("div", pageHead("Learning", lead), h(".columns.with-aside", findings, policy));
+  const node = h("div", h("header.page-head", h("h1", "Learning"), lead), h(".columns.with-aside", findings, policy));
   // The figures add up all of history, so they are read at the slow tick and not at each event.
   return { title: "Learning", node, refresh, follows: (changed) => !changed };
+}
+
+function conclusion({ experiment: { coached, withheld, effect, interval }, settings }) {
+  const episodes = coached.count + withheld.count;
+  if (!interval && !settings.withhold_share) {
+    return "Whether coaching helps is not being measured: set `learning.withhold_share = 0.2` to find out.";
+  }
+  if (!interval) return `It is too early to say whether coaching helps: ${counted(episodes, "episode")} counted so far.`;
+  const rates = `${percent(coached.rate)} of failures were cleared at the next attempt with it, and ${percent(withheld.rate)} without`;
+  if (interval[0] <= 0 && interval[1] >= 0) return `Coaching has made no clear difference yet: ${rates}, which may be chance.`;
+  return `Coaching has ${effect > 0 ? "helped" : "done harm"}: ${rates}.`;
 }
 
 /** A dot with its interval. All three are shares of the scale's length. */
@@ -62,10 +81,10 @@ function rateRow(name, detail, { count, successes, rate, interval }, remark) {
   );
 }
 
-function rates(title, groups, nameOf) {
+function rates(title, groups, nameOf, meaning) {
   const rows = groups.map(({ name, model, cleared }) => rateRow(nameOf(name), model, cleared));
   return rows.length
-    ? section(title, h("span.when", "Rates, not effects"), h("ul.rows", rows))
+    ? section(title, h("span.when", "Rates, not effects"), h("p.soft", meaning), h("ul.rows", rows))
     : section(title, null, empty("Nothing to count yet.", "Figures appear once agents have made attempts after a critique."));
 }
 
@@ -85,6 +104,7 @@ function experiment({ coached, withheld, effect, interval }, { withhold_share: s
         )
       : h("p.soft", "Too few episodes so far to state a difference."),
     h("ul.rows", rateRow("Coached", null, coached), rateRow("Critique withheld", null, withheld)),
+    h("p.when", OF_THE_EXPERIMENT),
   );
 }
 
@@ -100,7 +120,7 @@ function fitness({ count, mean }) {
   return count ? `${mean.toFixed(2)} over ${counted(count, "session")}` : "no session yet";
 }
 
-function population({ default: current, fitness: tally, challengers, frozen }, { evolve }) {
+function population({ default: current, challengers, frozen }, { evolve }) {
   const traits = (policy) => Object.entries(TRAITS).map(([key, [name, say]]) => [name, say(policy[key])]);
   const usual = new Map(traits(current));
   const challenger = ({ policy, fitness: own, control }) =>
@@ -114,10 +134,10 @@ function population({ default: current, fitness: tally, challengers, frozen }, {
     (!challengers.length && "None yet. They are tried once the current policy has coached enough sessions.");
   return [
     section("Current policy", frozen && tag("calm", "Frozen"),
-      h(".ledger", facts([...usual, ["Fitness", fitness(tally)]])),
+      h(".ledger", facts([...usual])),
     ),
     section("Variations on trial", null,
-      none ? h("p.soft", prose(none)) : h("ul.rows", challengers.map(challenger)),
+      none ? h("p.soft", prose(none)) : h(".stack", h("p.when", OF_FITNESS), h("ul.rows", challengers.map(challenger))),
     ),
   ];
 }

@@ -3,8 +3,12 @@
 import { get, link } from "../api.js";
 import { h, update } from "../dom.js";
 import { counted, day, joined, projectName } from "../format.js";
-import { empty, notice, pageHead, pagedList, prose, section, tag } from "../parts/common.js";
+import { empty, notice, pageHead, prose, section, tag } from "../parts/common.js";
+import { lessons } from "../parts/lessons.js";
 import { retention, suggestions } from "../parts/memory-upkeep.js";
+import { pagedList } from "../parts/paged-list.js";
+
+const MOST_MATCHES = 100;
 
 export function memory({ query }) {
   const words = query.q?.trim() ?? "";
@@ -21,21 +25,25 @@ export function memory({ query }) {
       ? empty("Nothing matches.", "Try fewer words, or the name of a file or an error.")
       : empty("The memory is empty.", "Agents save what they learn through `metaygn mcp`. You can too, with `metaygn memory add`."),
   );
-  const [suggested, due] = [suggestions(refresh), retention()];
+  const [learnt, suggested, due] = [lessons(refresh), suggestions(refresh), retention()];
 
-  async function search() {
-    const found = await get("/api/memory/search", { q: words.slice(0, 500), limit: 25 });
-    update(remark, found.notice && notice("calm", prose(found.notice)));
-    return { rows: found.results.map(row) };
+  async function search({ cursor = 0, limit }) {
+    const end = cursor + limit;
+    const { results, notice: caveat } = await get("/api/memory/search", { q: words.slice(0, 500), limit: Math.min(end + 1, MOST_MATCHES) });
+    update(remark,
+      caveat && notice("calm", prose(caveat)),
+      results.length === MOST_MATCHES && notice("calm", `These are the best ${MOST_MATCHES}. Add a word to find others.`),
+    );
+    return { rows: results.slice(cursor, end).map(row), next: results.length > end ? end : null };
   }
 
-  async function browse(cursor) {
-    const page = await get("/api/memory", { cursor, limit: 25 });
+  async function browse(part) {
+    const page = await get("/api/memory", part);
     return { rows: page.entries.map(row), next: page.next };
   }
 
   function refresh() {
-    return Promise.all([list.refresh(), suggested.refresh(), due.refresh()]);
+    return Promise.all([list.refresh(), learnt.refresh(), suggested.refresh(), due.refresh()]);
   }
 
   function onsubmit(event) {
@@ -49,10 +57,10 @@ export function memory({ query }) {
       section(words ? "Best matches" : "Entries, last added first", null,
         h(".stack", h("form.search", { role: "search", onsubmit }, box, h("button.primary", "Search")), remark, list.node),
       ),
-      h(".sections", section("Suggestions", null, suggested.node), section("Retention preview", null, due.node)),
+      h(".sections", section("Lessons", null, learnt.node), section("Suggestions", null, suggested.node), section("Retention preview", null, due.node)),
     ),
   );
-  return { title: "Memory", node, refresh };
+  return { title: "Memory", node, refresh, follows: (changed) => !changed };
 }
 
 function row(entry) {

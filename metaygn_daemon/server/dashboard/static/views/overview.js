@@ -4,7 +4,7 @@ import { get, link } from "../api.js";
 import { h, update } from "../dom.js";
 import { ago, capital, clientName, joined, projectName } from "../format.js";
 import { attention } from "../parts/attention.js";
-import { demoTag, empty, notice, prose, section } from "../parts/common.js";
+import { originTags, empty, notice, prose, section } from "../parts/common.js";
 import { period } from "../parts/period.js";
 import { lastCheck, sessionRow, stateLabel } from "../parts/standing.js";
 import { results, vitals } from "../parts/tally.js";
@@ -34,10 +34,10 @@ export function overview({ query }) {
   async function refresh() {
     const now = await get("/api/dashboard/overview");
     attention(now);
-    update(heading, headline(now.current));
+    update(heading, headline(now.counts));
     update(agents,
-      byUrgency(now.current).map(agent),
-      now.more_open && h("li", h("a.row.soft", { href: link("sessions") }, "More sessions are open. See them all.")),
+      now.current.map(agent),
+      now.more_open > 0 && h("li", h("a.row.soft", { href: link("sessions") }, `${now.more_open} more open, none of them held up. See them all.`)),
       !now.current.length && h("li", nobody(now)),
     );
     update(key, now.current.length > 0 && legend());
@@ -60,7 +60,7 @@ export function overview({ query }) {
   }
 
   const node = h(".sections", warnings, h("section", heading, agents, key), below);
-  return { title: "Overview", node, refresh, follows: () => true, setsAttention: true };
+  return { title: "Overview", node, refresh, follows: () => true, setsAttention: true, leadsToReviews: true };
 }
 
 const none = (text) => h("li.row.soft", text);
@@ -81,19 +81,9 @@ function problems(now, clients) {
   ];
 }
 
-function byUrgency(sessions) {
-  const rank = (session) => Object.keys(STATES).indexOf(session.standing.state);
-  const closed = (session) => session.state === "ended";
-  // Within a state the order is by start, so that two busy agents do not keep changing places.
-  return sessions.toSorted((a, b) =>
-    a.demo - b.demo || closed(a) - closed(b) || rank(a) - rank(b) || b.started_at - a.started_at,
-  );
-}
-
-function headline(sessions) {
-  const real = sessions.filter((session) => !session.demo);
+function headline(counts) {
   const groups = Object.entries(STATES)
-    .map(([state, words]) => ({ ...words, count: real.filter((session) => session.standing.state === state).length }))
+    .map(([state, words]) => ({ ...words, count: counts[state] }))
     .filter(({ phrase, count }) => phrase && count);
   if (!groups.length) return "No agent is at work.";
   return groups.map(({ phrase, tone, count }, index) => {
@@ -111,8 +101,8 @@ function agent(session) {
   return h("li", h("a.row.agent", { href: link("sessions", session.id) },
     h(".agent-state", stateLabel(standing), h("span.when", ago(session.last_seen))),
     h(".agent-work",
-      h("p.clip", h("b", projectName(session)), " ", demoTag(session), " ", h("span.when", about)),
-      h("p.goal", session.goal),
+      h("p.clip", h("b", projectName(session)), " ", originTags(session), " ", h("span.when", about)),
+      h("p.goal", session.subject),
       h("p.reason", standing.reason),
     ),
     h(".agent-proof", smallTrace(session.trace), h("p.clip", lastCheck(session.last_check))),
