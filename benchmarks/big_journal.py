@@ -35,7 +35,7 @@ HISTORY_SECONDS = 60 * 86400
 # What a copy takes from each table that names its session by id.
 COPIED = {
     "tasks": "id || :id, :id, project, type, verified, ended_at - :back",
-    "usage": ":id, message_id, time - :back, input, output, cache_read, cache_write",
+    "usage": ":id, message_id, time - :back, input, output, cache_read, cache_write, cache_write_hour",
     "stopped_calls": "code || :id, :id, time - :back, verdict, rule, reason, call, NULL, details, ran",
     "trials": ":id, kind, style, model, withheld, arm, cleared, passed_unchanged",
 }

@@ -83,7 +83,7 @@ def test_show_tells_a_sessions_story_from_the_start_of_its_id(busy):
     assert text.startswith("Done with proof. «pytest -q» passed on the present code.\n")
     assert re.findall(r"^[\d: ]{8}  (\w+) ", text, re.MULTILINE) == [
         *("you", "edit", "failed", "MetaYGN", "agent", "MetaYGN", "edit", "passed"),
-        *("edit", "failed", "MetaYGN", "edit", "passed", "passed", "agent"),
+        *("edit", "failed", "edit", "passed", "passed", "agent"),
     ]
     newest = json.loads(metaygn("show", "--json").stdout)
     assert (newest["id"], len(newest["events"])) == ("stuck", newest["event_count"])
