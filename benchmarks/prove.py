@@ -1,4 +1,4 @@
-"""What a proof costs beyond its checks: python benchmarks/prove.py [--files N]
+"""What a proof costs beyond its checks: python -m benchmarks.prove [--files N]
 
 A generated project gets a fix and a new test under a real daemon. The cost is the time of the whole
 `metaygn prove` command, from Python's start to the copy's removal, less the time in which checks ran.

@@ -1,5 +1,6 @@
 """A proof in words."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -54,11 +55,14 @@ def test_rows(proof: Proof) -> Iterator[tuple[str, str, str]]:
 @contextmanager
 def progress() -> Iterator[Callable[[str], None]]:
     """Drawn on stderr, and only for a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
     from rich.console import Console
     from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
     console = Console(stderr=True)
     columns = SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as display:
+    with Progress(*columns, console=console, transient=True) as display:
         task = display.add_task("Reading the snapshots")
         yield lambda step: display.update(task, description=one_line(step, 120))

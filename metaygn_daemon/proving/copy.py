@@ -39,10 +39,13 @@ class Copy:
         shared += around.dependencies
         if self._isolated:  # nothing keeps a check from writing through a link
             shared += [*around.data, *filter(self._exists, [".git"])]
-        folders = _with_parents({*map(os.path.dirname, (*wanted, *shared)), *around.empty_folders})
+        folders = _with_parents(
+            {path.rpartition("/")[0] for path in (*wanted, *shared)} | around.empty_folders
+        )
         self._shared &= set(shared)
-        intact = set(self._remove_others("", wanted, folders))
-        for folder in sorted(folders):
+        intact = {""}
+        self._remove_others("", wanted, folders, intact)
+        for folder in sorted(folders - intact):
             os.makedirs(f"{self.folder}/{folder}", exist_ok=True)
         self._write({path: content for path, content in wanted.items() if path not in intact})
         self.mounts = {place: path for place, path in self.mounts.items() if path in self._shared}
@@ -53,8 +56,8 @@ class Copy:
     def _exists(self, path: str) -> bool:
         return os.path.exists(f"{self._root}/{path}")
 
-    def _remove_others(self, folder: str, wanted: Files, folders: set[str]) -> Iterable[str]:
-        """Yields the files that are as they should be."""
+    def _remove_others(self, folder: str, wanted: Files, folders: set[str], intact: set[str]) -> None:
+        """Adds the files and folders that are as they should be to `intact`."""
         with os.scandir(f"{self.folder}/{folder}") as listing:
             items = list(listing)
         for item in items:
@@ -63,11 +66,12 @@ class Copy:
                 continue
             if not item.is_dir(follow_symlinks=False):
                 if self._written.get(path) == (wanted.get(path), stamp_of(item.stat(follow_symlinks=False))):
-                    yield path
+                    intact.add(path)
                 else:
                     os.unlink(item.path)
             elif path in folders:
-                yield from self._remove_others(f"{path}/", wanted, folders)
+                intact.add(path)
+                self._remove_others(f"{path}/", wanted, folders, intact)
             else:
                 shutil.rmtree(item.path)
 

@@ -1,5 +1,6 @@
 """Runs commands on contents, or finds in the cache that they have run."""
 
+import hashlib
 import os
 import re
 import shlex
@@ -51,7 +52,7 @@ class Runner:
 
     def runs(self, command: CheckCommand, files: Files, what: str, times: int = 1) -> list[Run]:
         """All the runs that there have been on this content, which are at least that many."""
-        key = RunCache.key(self._conditions, command, sorted(files.items()))
+        key = RunCache.key(self._conditions, command, _digest(files))
         if key not in self._runs:
             self._runs[key] = [] if self._options.fresh else self._cache.get(key)
         runs = self._runs[key]
@@ -123,6 +124,10 @@ class Runner:
             argv, os.path.join(copy, folder), variables, self._options.time_limit
         )
         return Finished(output.replace(copy, self._root), exit_code)
+
+
+def _digest(files: Files) -> str:
+    return hashlib.sha256(os.fsencode("\0".join(sorted(map("\0".join, files.items()))))).hexdigest()
 
 
 def _shell(line: str) -> list[str]:

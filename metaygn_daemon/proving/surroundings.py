@@ -41,9 +41,9 @@ class Surroundings:
         folders, parents = set(), set()
         for absolute, entry in history.entries():
             path = absolute.removeprefix(prefix)
-            if entry.named_only or os.path.isabs(path) or f"{path}/".startswith(worktrees):
+            if entry.named_only or path.startswith("/") or f"{path}/".startswith(worktrees):
                 continue
-            parents.add(os.path.dirname(path))
+            parents.add(path.rpartition("/")[0])
             if is_folder(entry.content) and is_unread(entry.content):
                 self._add_left_out(path, ignored=entry.ignored)
             elif is_folder(entry.content):
