@@ -91,7 +91,8 @@ def _coach_check(context: EventContext, failed: FailedCheck) -> None:
     if not (lesson or failed.expected):
         advice = _hint(context, setback, check, failure, is_plain=is_plain)
     setback.hint = advice.text
-    points_out_status = setback.hidden and not is_plain and _count_hint(context, _HIDDEN_STATUS) == 0
+    is_unnoticed = setback.hidden and setback.level == 0 and not is_plain
+    points_out_status = is_unnoticed and _count_hint(context, _HIDDEN_STATUS) == 0
     if lesson:
         _offer(context, failed, ladder.reminder(setback, lesson), setback, advice, lesson)
     elif setback.level > 1 or setback.facts or setback.hint or points_out_status:

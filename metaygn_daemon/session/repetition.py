@@ -26,10 +26,15 @@ class Loop(Struct, frozen=True):
 
 
 def note_edit(session: Session, agent_id: str, edit: FileEdit) -> Loop | None:
-    if edit.kind is EditKind.REVERT:
+    """Making a file and clearing it away, or rewriting a scratch script, is how things are tried out."""
+    repetition, file = _of(session, agent_id), session.ledger.files.get(edit.path)
+    if edit.kind is EditKind.DELETE or (file and file.scratch):
         return None
-    content = edit.change.after if edit.change else (edit.new, edit.patch)
-    if _goes_round(_of(session, agent_id), edit.path, _checksum(content)):
+    content = edit.change.after if edit.change else edit.new or edit.patch
+    if content is None:  # the call does not show what it wrote
+        repetition.states.pop(edit.path, None)
+        return None
+    if _goes_round(repetition, edit.path, _checksum(content)):
         return Loop(Pattern.FILE, edit.path)
     return None
 

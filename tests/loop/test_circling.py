@@ -78,6 +78,18 @@ def reinstalling_a_local_build(agent):
         yield agent.run("pip uninstall -y shop && pip install shop")
 
 
+def restoring_a_backup_between_different_tries(agent):
+    for _ in range(4):
+        yield agent.run("cp calc.py.bak calc.py")
+        yield agent.run("sed -i '1s/^/import enum/' calc.py")
+
+
+def making_and_clearing_a_fixture(agent):
+    for _ in range(4):
+        yield agent.write("demo/models.py", "class Book: ...")
+        yield agent.run("rm demo/models.py")
+
+
 def polling_a_file(agent):
     for _ in range(12):
         agent.run("sleep 5")
@@ -100,6 +112,8 @@ def reading_after_each_edit(agent):
     trying_mutants_of_one_line,
     going_back_and_forth_on_request,
     reinstalling_a_local_build,
+    restoring_a_backup_between_different_tries,
+    making_and_clearing_a_fixture,
     polling_a_file,
     watching_a_log,
     reading_after_each_edit,
