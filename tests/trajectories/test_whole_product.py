@@ -101,7 +101,7 @@ def test_a_diff_keeps_its_tabs_and_names_a_file_outside_the_project_plainly(user
 
 
 def test_of_a_batch_s_critiques_only_the_one_that_was_said_is_recorded():
-    loop = Loop()
+    loop = Loop(coach={"first_failure": "always"})
     agent = Agent(loop)
     agent.prompt()
     agent.edit()
