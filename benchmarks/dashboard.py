@@ -18,7 +18,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from benchmarks.big_journal import fill, fill_with_short_sessions, payloads
@@ -161,20 +161,33 @@ def measure_finding(browser, daemon: Daemon) -> bool:
         "a review": ("/api/dashboard/review?id=real", PAINT_LIMIT_MS),
     }
     events, within_limits = payloads(-1), True
-    print("In ms: the request's median, and a hook's median and 99th percentile meanwhile.")
+    print("In ms: the request's median and its CPU time, then a hook's median and 99th percentile meanwhile.")
     for name, (path, limit) in requests.items():
+        spent = cpu_ms(daemon.process.pid)
         alone = statistics.median(request_ms(daemon, path) for _ in range(ROUNDS))
+        cpu = (cpu_ms(daemon.process.pid) - spent) / ROUNDS
         with ThreadPoolExecutor(1) as pool:
             timing = pool.submit(hook_times, daemon, events, HOOKS_PER_ROUND // 2)
             while limit and not timing.done():
                 daemon.get(path)
         hooks = timing.result()
         median, high = statistics.median(hooks), statistics.quantiles(hooks, n=100)[-1]
-        print(f"  {name:28}{alone:6.0f}{median:7.2f}{high:7.2f}")
+        print(f"  {name:28}{alone:6.0f}{cpu:6.0f}{median:7.2f}{high:7.2f}")
         within_limits &= limit is None or alone < limit
     opened = statistics.median(opening_ms(browser, daemon) for _ in range(3))
     print(f"Click to painted review: {opened:.0f} ms. Daemon: {megabytes(daemon.process.pid):.0f} MiB.")
     return within_limits and opened < PAINT_LIMIT_MS
+
+
+def cpu_ms(pid: int) -> float:
+    """Of a process and its running children. Unlike a wait, it hardly depends on the machine's load."""
+    ticks = 0
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            fields = stat.read_text().rpartition(")")[2].split()
+            if str(pid) in (stat.parent.name, fields[1]):
+                ticks += int(fields[11]) + int(fields[12])
+    return 1000 * ticks / os.sysconf("SC_CLK_TCK")
 
 
 def request_ms(daemon: Daemon, path: str) -> float:

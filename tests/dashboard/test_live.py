@@ -139,6 +139,10 @@ def test_each_wait_is_put_in_words_and_notified_only_on_request(tab):
     agent.send("Interrupt")
     expect(reason).to_contain_text("It was interrupted")
     agent.prompt("Go on.")
+    agent.use("Bash", {"stdout": "", "backgroundTaskId": "b1"}, command="npm run dev")
+    agent.stop("Shall I open it?", background_tasks=[{"id": "b1", "command": "npm run dev"}])
+    expect(reason).to_have_text("Asks you: Shall I open it?")
+    agent.prompt("Yes.")
     agent.send("StopFailure", last_assistant_message="API Error: 529 Overloaded")
     expect(reason).to_have_text("The request to its model failed: API Error: 529 Overloaded")
     assert page.evaluate("notified") == []

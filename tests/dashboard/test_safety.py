@@ -64,6 +64,8 @@ def test_markup_stays_text_in_every_view(tab):
     agent = Agent(daemon.hook, session, "/home/dev/<b id=planted>", model=MARKUP)
     agent.prompt(f"Fix {MARKUP}")
     agent.propose(f"git reset --hard # {MARKUP}")
+    agent.test()
+    agent.edit()
     agent.test("test_add", error=MARKUP)
     agent.edit(new=MARKUP)
     agent.test()
@@ -87,7 +89,7 @@ def test_markup_stays_text_in_every_view(tab):
         f"guard?rule={quote(MARKUP)}": ["h2"],
         "trajectories": [".episode"],
         f"trajectories/{records[0]['id']}": ["h1", ".failures", ".added"],
-        "memory": [".entry-title"],
+        "memory": [".entry-title", ".lesson"],
         "memory?q=planted": ["a.row .soft"],
         f"memory/{entry}": ["h1", ".document"],
         "learning": [".rate"],

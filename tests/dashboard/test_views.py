@@ -512,6 +512,13 @@ def test_a_session_can_be_proved_and_its_lesson_deleted(tab, tmp_path):
     prove.get_by_role("button", name="Run prove").click()
     expect(prove).to_contain_text(re.compile("Proven.*1 test failing without the change"))
 
+    agent.sh("seq 2000 > long.txt")  # its diff is sent only when it is opened, and drawn in parts
+    long = page.locator(".change", has_text="long.txt")
+    long.locator("summary").click()
+    long.get_by_role("button", name="the other 500 lines").click()
+    expect(long.locator(".line")).to_have_count(2000)
+    assert tab.daemon.status_of("GET", "/api/dashboard/diff?id=real&path=test_fee.py") == 404
+
     lesson = tab.open("memory").locator(".lesson")
     expect(lesson).to_contain_text("test_fee")
     lesson.get_by_role("button", name="Delete").click()

@@ -17,7 +17,7 @@ export function lessons(onDeleted) {
 
   function row(lesson) {
     const { id, subject, told, helped, withheld } = lesson;
-    const what = () => [h("p.wrap", h("code", subject), " ", h("span.soft", lesson.message)), h("p.soft.wrap", prose(lesson.fix))];
+    const what = () => [h("p.wrap", h("code", subject), " ", h("span.soft", lesson.message)), h("p.soft.wrap", h("b", "The fix: "), prose(lesson.fix))];
     const remove = () => confirmThen("Delete this lesson for good?", what(), "Delete it", async () => {
       await send("DELETE", `/api/dashboard/lessons/${encodeURIComponent(id)}`);
       await onDeleted();
