@@ -1,7 +1,7 @@
 """How soon the dashboard paints on a large journal, what tabs cost the hooks, and the status line's time.
 
     python benchmarks/dashboard.py [--events 1000000]
-    python benchmarks/dashboard.py --finding    # a search of 5,000 sessions, and a review of 200 files
+    python -m benchmarks.dashboard --finding    # a search of 5,000 sessions, and a review of 200 files
 
 Needs Chromium and Linux. Builds the journal in a scratch home. Exits 1 if a limit is missed.
 """
