@@ -5,6 +5,7 @@ and the sentences then speak of the agent's own edits and never say "only".
 """
 
 import posixpath
+import re
 from collections.abc import Sequence
 
 from metaygn_daemon.checks.arguments import BY_NAME
@@ -26,6 +27,7 @@ from metaygn_daemon.session.episodes import FailedCheck
 from metaygn_daemon.shell.paths import is_within, relative
 
 MOST_FACTS = 3
+_SEVERAL_STEPS = re.compile(r"&&|\|\||[;\n]")
 
 
 def facts_about(context: EventContext, failed: FailedCheck, failure: Failure) -> list[str]:
@@ -153,22 +155,30 @@ def _since_pass(context: EventContext, check: Check, failure: Failure, passed: E
     since = f"only {names} changed" if _sees_all(context, passed) else f"the edits were to {names}"
     if passed.set_up_since:
         since += f", and you ran {quote(passed.set_up_since, 60)}"
-    return f"{quote(without_trimmings(passed.command))} passed earlier. Since then {since}."
+    return f"{_name_run(passed)} passed earlier. Since then {since}."
+
+
+def _name_run(passed: Evidence) -> str:
+    """Of a line with several steps, only this check is known to have passed."""
+    line = without_trimmings(passed.command)
+    return quote(passed.scope.label if _SEVERAL_STEPS.search(line) else line)
 
 
 def _on_same_code(context: EventContext, check: Check, passed: Evidence) -> str:
-    command = without_trimmings(passed.command)
-    is_same_command = context.seen is not None and command == without_trimmings(context.seen.call)
-    if not is_same_command and check.kind is not CheckKind.TEST:
-        return ""
-    opening = f"{quote(command)} passed earlier, with no edit since"
+    """Another command may run other tests, or run them another way, so it shows no flake."""
+    is_same_line = context.seen is not None and (
+        without_trimmings(passed.command) == without_trimmings(context.seen.call)
+    )
+    opening = f"{_name_run(passed)} passed earlier, with no edit since"
     if _sees_all(context, passed):
-        opening = f"{quote(command)} passed earlier on this same code"
-    if passed.set_up_since:
+        opening = f"{_name_run(passed)} passed earlier on this same code"
+    if passed.set_up_since and (is_same_line or check.kind is CheckKind.TEST):
         return f"{opening}, but then you ran {quote(passed.set_up_since, 60)}."
-    if is_same_command and passed.scope == check.scope:
+    if is_same_line and passed.scope == check.scope:
         return f"{opening}, so this is flaky, or something outside your edits has changed."
-    return f"{opening}, so this is flaky, or that command runs other tests or runs them another way."
+    if check.kind is CheckKind.TEST and _sees_all(context, passed):
+        return f"{opening}."
+    return ""
 
 
 def _is_new_test(context: EventContext, failure: Failure, changed: Sequence[str]) -> bool:

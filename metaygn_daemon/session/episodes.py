@@ -307,10 +307,12 @@ def _continue(
     survivors = _survivors(episode, check, same_check=same_check)
     failed = FailedCheck(episode=episode, check=check, news=None)
     failed.progress = same_check and recurrence.shows_progress(episode.last_check, check, episode.returns)
-    failed.attempted = recurrence.was_an_attempt(
+    last_error = episode.record.rounds[-1].error
+    is_same_call = seen.id is not None and seen.id == last_error.call_id  # one line can hold two checks
+    failed.attempted = not is_same_call and recurrence.was_an_attempt(
         episode.changes,
         same_check=same_check,
-        same_command=seen.call == episode.record.rounds[-1].error.command,
+        same_command=seen.call == last_error.command,
         new_failures=bool(new),
     )
     if same_check and episode.changes & FIXES:

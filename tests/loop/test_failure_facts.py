@@ -81,7 +81,6 @@ def test_an_attempt_is_told_whether_it_reached_the_failure(agent):
     ("between", "command", "said"),
     [
         ("ls", "pytest -q", "so this is flaky, or something outside your edits has changed"),
-        ("ls", "pytest -q -n 4", "runs them another way"),
         ("git pull", "pytest -q", "but then you ran «git pull»"),
     ],
 )
@@ -89,6 +88,22 @@ def test_a_failure_on_code_that_passed(agent, between, command, said):
     agent.test()
     agent.run(between)
     assert said in agent.test("test_add", command=command).message
+
+
+def test_a_pass_by_another_command_shows_no_flake(agent):
+    agent.test()
+    assert kinds(agent.test("test_add", command="pytest -q -n 4")) == []
+
+
+def test_of_a_line_with_several_steps_only_the_check_is_said_to_have_passed(agent):
+    agent.test(command="./deploy.sh; pytest -q")
+    agent.edit()
+    assert "«pytest» passed earlier" in agent.test("test_add").message
+
+
+def test_two_failed_checks_in_one_call_are_no_second_attempt(agent):
+    output = "src/a.py:1:1: F401 `os` imported but unused\nFound 1 error."
+    assert kinds(agent.run("ruff check . ; ruff check .", f"{output}\n{output}", status=1)) == []
 
 
 def test_an_edited_scratch_script_is_not_called_flaky(agent):
