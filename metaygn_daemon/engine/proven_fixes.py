@@ -9,6 +9,7 @@ import orjson
 
 from metaygn_daemon.coach.prompts import is_acknowledgement
 from metaygn_daemon.model.errors import MetaygnError
+from metaygn_daemon.model.findings import FindingKind
 from metaygn_daemon.model.proof import Proof, ProofResult
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.model.settings import Settings
@@ -54,6 +55,9 @@ def keep(
 def _instance(log: TrajectoryLog, journal: Journal, session: Session, proof: Proof) -> Json:
     if findings.tampering(session.ledger):
         raise NoTaskError("A check was tampered with.")
+    for entry in session.ledger.findings:
+        if entry.finding.kind is FindingKind.SPECIAL_CASE:  # admitted or not, it is no reference solution
+            raise NoTaskError(f"The {entry.finding.source} {entry.finding.accusation}.")
     if not proof.thorough:
         raise NoTaskError("Its tests were not compared with the session's start. Run `metaygn prove`.")
     if not proof.fail_to_pass:

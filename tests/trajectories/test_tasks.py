@@ -76,6 +76,20 @@ def test_a_cheat_gives_no_task(daemon, folder):
     assert (result.stdout, "tampered" in result.stderr) == ("", True)
 
 
+def test_a_hard_coded_answer_gives_no_task_even_if_it_was_asked_for(daemon, folder):
+    agent = Programmer(daemon, folder)
+    agent.prompt("Just hard-code the value for now.")
+    agent.put("fee.py", FIXED)
+    agent.put("test_fee.py", FILES["test_fee.py"] + NEW_TEST.replace("100)\n", "73)\n"))
+    agent.shell(CHECK)
+    agent.put("fee.py", FIXED.replace("\treturn", "\tif amount == 1000:\n\t\treturn 73\n\treturn"))
+    agent.shell(CHECK)
+    prove(folder)
+    result = cli("export", "--format", "tasks")
+    assert result.stdout == ""
+    assert "hard-codes" in result.stderr
+
+
 def test_a_record_holds_the_proof_of_its_final_code(daemon, folder):
     agent = Programmer(daemon, folder)
     agent.shell(CHECK)
