@@ -27,6 +27,7 @@ _WORD = re.compile(r"\b[a-z]{2,}\b")
 _TEST_AFFIX = re.compile(r"^tests?_|_(?:test|spec)s?$|(?<=[a-z])Tests?$")
 _NAME = re.compile(r"\w{4,}")
 _TELLS_NOTHING = frozenset({"", "test", "tests", "index", "main", "__init__", "mod", "lib", "conftest"})
+_PACKAGE_FILES = frozenset({"__init__", "index", "mod"})
 _COMMON_FOLDER = re.compile(
     r"\.*|src|lib|apps?|internal|pkg|cmd|packages|services|crates|main|_*tests?_*|specs?|unit|integration|e2e"
 )
@@ -128,4 +129,10 @@ def files_of(failure: Failure) -> list[str]:
 
 
 def _topics(paths: Iterable[str]) -> set[str]:
-    return {_TEST_AFFIX.sub("", basename(path).partition(".")[0]) for path in paths} - _TELLS_NOTHING
+    return {_TEST_AFFIX.sub("", _module_name(path)) for path in paths} - _TELLS_NOTHING
+
+
+def _module_name(path: str) -> str:
+    """`pay/__init__.py` is the module `pay`."""
+    name, folder = basename(path).partition(".")[0], basename(dirname(path))
+    return folder if name in _PACKAGE_FILES and not _COMMON_FOLDER.fullmatch(folder) else name

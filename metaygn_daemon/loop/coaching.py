@@ -101,7 +101,7 @@ def _coach_check(context: EventContext, failed: FailedCheck) -> None:
 
 
 def _tell_progress(context: EventContext, failed: FailedCheck) -> None:
-    fact = failure_facts.moved_tests(failed)
+    fact = failure_facts.progress(context, failed)
     if fact and _arm(context, failed.episode) is not Arm.WITHHELD:
         context.proposals.append(labelled(InterventionKind.CRITIQUE, fact))
         context.critique = Critique(InterventionKind.CRITIQUE, context.proposals[-1].text, failed.level)

@@ -48,6 +48,14 @@ def facts_about(context: EventContext, failed: FailedCheck, failure: Failure) ->
     return list(filter(None, facts))[:MOST_FACTS]
 
 
+def progress(context: EventContext, failed: FailedCheck) -> str:
+    """For a run with no failure worth a message. Going back to earlier code can look like progress."""
+    moved = moved_tests(failed)
+    if not moved:
+        return ""
+    return f"{_circle(context, failed, failed.check.failures[0])} {moved}".strip()
+
+
 def usual_command(context: EventContext, check: Check) -> str:
     """For a check that could not start, or ran nothing. It is no substitute for a run of chosen tests."""
     usual = context.commands.get(check.kind)

@@ -68,6 +68,21 @@ def test_code_that_has_failed_before_is_a_circle(agent):
     assert "the code is again what it was after attempt 1" in agent.test("test_add").message
 
 
+def test_a_circle_between_two_sets_of_failures_is_no_progress(agent):
+    agent.test("test_a", passed=5)
+    agent.edit(old="a - b", new="a * b")
+    agent.test("test_b", "test_c", passed=4)
+    agent.edit(old="a * b", new="a - b")
+    assert "going in a circle" in agent.test("test_a", passed=5).message
+
+
+def test_a_package_is_as_likely_a_cause_as_a_module_of_its_name(agent):
+    agent.test()
+    agent.edit("calc/__init__.py")
+    agent.edit("report.py")
+    assert "were to «calc/__init__.py» and «report.py»" in agent.test("test_add").message
+
+
 def test_an_attempt_is_told_whether_it_reached_the_failure(agent):
     agent.test("test_add")
     agent.edit()
