@@ -172,7 +172,9 @@ class _Converter:
 
 
 def _output(answer: Json) -> str:
-    """In today's form. Older versions repeat the command, and print the fields that are empty."""
+    """As a hook gets it today. Older versions repeat the command, and print the fields that are empty."""
     output = fields.text(answer, "output")
+    if output.endswith("</hook_context>"):
+        output = output.rpartition("\n\n<hook_context>")[0] or output
     head = _OLD_SHELL_HEAD.search(output) if output.startswith("Command: ") else None
     return _OLD_EMPTY_FIELD.sub("", output[head.end() :]) if head else output
