@@ -11,7 +11,6 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import orjson
-import yaml
 
 from metaygn_daemon.checks.tasks import kind_of_task
 from metaygn_daemon.model.checks import CheckKind
@@ -43,7 +42,7 @@ def definitions_in(path: str, text: str, project: str) -> list[Definition]:
             folder = project if "/" in pattern else posixpath.dirname(path)
             try:
                 entries = list(islice(parse(text), _MOST_PER_FILE))
-            except (ValueError, RecursionError, yaml.YAMLError, configparser.Error):
+            except (ValueError, RecursionError, configparser.Error):
                 return []
             return [
                 Definition(folder, family, name, body, kind_of_task(name), path)
@@ -120,7 +119,12 @@ def _gitlab_ci(text: str) -> _Entries:
 
 
 def _yaml(text: str) -> object:
-    return yaml.load(text, yaml.BaseLoader)  # builds nothing but strings, lists and dictionaries
+    import yaml  # few projects need it, and it costs the daemon memory
+
+    try:
+        return yaml.load(text, yaml.BaseLoader)  # builds nothing but strings, lists and dictionaries
+    except yaml.YAMLError as error:
+        raise ValueError(error) from error
 
 
 def _table(parent: object, key: str) -> dict[str, Any]:
