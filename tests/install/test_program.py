@@ -40,7 +40,7 @@ def test_a_misspelt_command_gets_the_nearest(run):
 
 
 @pytest.mark.parametrize(
-    ("typed", "offered"), [("inst", "install"), ("install co", "codex"), ("service un", "uninstall")]
+    ("typed", "offered"), [("inst", "install"), ("install cod", "codex"), ("service un", "uninstall")]
 )
 def test_bash_completes(tools, user_home, typed, offered):
     (tools / "metaygn").symlink_to(METAYGN)

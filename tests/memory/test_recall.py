@@ -31,7 +31,9 @@ def heard(reply):
 
 
 def entries(daemon, project=""):
-    return daemon.get(f"/api/memory/export?project={project}")["entries"]
+    """Those of tasks. A fix also leaves one for its lesson."""
+    found = daemon.get(f"/api/memory/export?project={project}")["entries"]
+    return [entry for entry in found if "lesson" not in entry["tags"]]
 
 
 def fix_fees(agent, request=REQUEST):
@@ -157,13 +159,15 @@ def test_recall_reaches_another_worktree_with_no_worker_and_past_a_writer(home, 
     assert not (home.data / "index").exists()
 
 
-@pytest.mark.parametrize("setting", ["tasks = false", '[trajectories]\nexclude_projects = ["shop"]'])
+@pytest.mark.parametrize(
+    "setting", ["tasks = false\nlessons = false", '[trajectories]\nexclude_projects = ["shop"]']
+)
 def test_no_entry_is_left_when_it_is_off_or_the_repository_is_excluded(home, tmp_path, setting):
     write_private(home.settings_file, f'[memory]\nmodel = "none"\n{setting}'.encode())
     branch = worktree(repository(tmp_path.resolve() / "shop"))
     with Daemon(home) as daemon:
         fix_fees(Agent(daemon.hook, "first", branch))
-        assert entries(daemon) == []
+        assert daemon.get("/api/memory/export")["entries"] == []
 
 
 def test_every_clients_history_is_ingested_once_and_what_is_forgotten_stays_so(home, user_home):

@@ -42,7 +42,7 @@ def test_forgetting_a_session_or_a_project_leaves_no_byte_of_it_and_the_log_stil
         solve(Agent(daemon.hook, name, project), f"return marker_of_{name}")
     eventually(lambda: len(daemon.get("/api/trajectories")["trajectories"]) == 4)
     assert metaygn("forget", "c", stdin="n\n").returncode == 1
-    assert metaygn("forget", "c", "--yes").stdout == "Forgot 1 session, 1 trajectory and 1 memory.\n"
+    assert metaygn("forget", "c", "--yes").stdout == "Forgot 1 session, 1 trajectory and 2 memories.\n"
     assert json.loads(metaygn("forget", "--project", "/p/one", "--yes", "--json").stdout)["sessions"] == 2
     assert session_ids(daemon) == {"d"}
     stored = b"".join(path.read_bytes() for path in daemon.home.data.rglob("*") if path.is_file())
