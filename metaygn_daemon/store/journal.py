@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 from metaygn_daemon.model.episodes import Observation
 from metaygn_daemon.model.errors import NotFoundError
 from metaygn_daemon.model.events import Event, EventKind, Pause
-from metaygn_daemon.model.session import PROBE_PREFIX, Ledger, Phase, Session
+from metaygn_daemon.model.session import PROBE_PREFIX, Ledger, OpenEpisode, Phase, Session
 from metaygn_daemon.model.text import one_line
 from metaygn_daemon.model.verdicts import Verdict
 from metaygn_daemon.privacy.redact import excerpt
@@ -29,6 +29,7 @@ _NO_LEDGER = Ledger()
 _pack = msgspec.msgpack.Encoder().encode
 _unpack_session = msgspec.msgpack.Decoder(Session).decode
 _unpack_ledger = msgspec.msgpack.Decoder(Ledger).decode
+_unpack_episodes = msgspec.msgpack.Decoder(list[OpenEpisode]).decode
 _CHANGES = "project = ?2, last_seen = ?3, task_open = ?4, state = ?5"
 _UPDATE_SESSION = f"UPDATE sessions SET {_CHANGES} WHERE number = ?6 AND id = ?1"
 _UPSERT_SESSION = (
@@ -91,6 +92,7 @@ class _Loaded(Struct):
     session: Session
     number: int | None = None  # its row, once this process has saved it
     stored_ledger: bytes = b""
+    stored_episodes: bytes = b""
 
 
 class Journal:
@@ -140,12 +142,16 @@ class Journal:
         # Another process may have removed the row since, so the quick way is not trusted blindly.
         if loaded.number is None or not execute(_UPDATE_SESSION, (*row, loaded.number)).rowcount:
             loaded.number = int(execute(_UPSERT_SESSION, (*row, session.demo)).fetchall()[0][0])
-            loaded.stored_ledger = b""
+            loaded.stored_ledger = loaded.stored_episodes = b""
         if same_ledger and loaded.stored_ledger:
             return loaded.number
-        if (ledger := _pack(session.ledger)) != loaded.stored_ledger:
+        ledger, episodes = _pack_ledger(session.ledger)
+        if ledger != loaded.stored_ledger:
             execute("REPLACE INTO ledgers VALUES (?, ?)", (loaded.number, ledger))
             loaded.stored_ledger = ledger
+        if episodes != loaded.stored_episodes:
+            execute("REPLACE INTO open_episodes VALUES (?, ?)", (loaded.number, episodes))
+            loaded.stored_episodes = episodes
         return loaded.number
 
     def mark_unsaved(self, session: Session) -> None:
@@ -224,11 +230,22 @@ class Journal:
         return [row[0] for row in rows if row[0]]
 
     def _select(self, condition: str, *values: object) -> list[tuple[int, Session]]:
-        query = f"SELECT number, state, ledger FROM sessions JOIN ledgers ON session = number {condition}"
+        query = f"""SELECT number, state, ledger, episodes FROM sessions
+            JOIN ledgers ON session = number LEFT JOIN open_episodes USING (session) {condition}"""
         rows = self._connection.execute(query, values)
-        return [(number, _unpack(state, ledger)) for number, state, ledger in rows]
+        return [(number, _unpack(*parts)) for number, *parts in rows]
 
 
-def _unpack(state: bytes, ledger: bytes) -> Session:
-    session = _unpack_session(state)
-    return structs.replace(session, ledger=upgrade(_unpack_ledger(ledger), session.project))
+def _pack_ledger(ledger: Ledger) -> tuple[bytes, bytes]:
+    """The ledger without its task's open episodes, and those."""
+    if ledger.task is None:
+        return _pack(ledger), _pack([])
+    task = structs.replace(ledger.task, episodes=[])
+    return _pack(structs.replace(ledger, task=task)), _pack(ledger.task.episodes)
+
+
+def _unpack(state: bytes, packed_ledger: bytes, episodes: bytes | None) -> Session:
+    session, ledger = _unpack_session(state), _unpack_ledger(packed_ledger)
+    if ledger.task and episodes:
+        ledger.task.episodes = _unpack_episodes(episodes)
+    return structs.replace(session, ledger=upgrade(ledger, session.project))
