@@ -1,6 +1,6 @@
 """How long `metaygn review` takes for 200 changed files, and what another session waits meanwhile.
 
-    python benchmarks/review.py
+    python -m benchmarks.review
 
 The files are copies of this project's own modules and tests, each with one function added.
 """
@@ -40,25 +40,29 @@ def main():
         agent.send("PreToolUse", **call)
         for number, (path, text) in enumerate(files.items()):
             folder.put(path, text + ADDED.format("" if number % 10 else "  # type: ignore"))
-        wait, seconds = beside(lambda: Connection(port, token), lambda: agent.send("PostToolUse", **call))
+        wait, seconds = beside(
+            lambda: Connection(port, token),
+            lambda: agent.send("PostToolUse", **call, tool_response={"stdout": ""}),
+        )
         print(f"the hook that audits them: {seconds:.2f} s; another session's worst wait {wait:.0f} ms")
         agent.stop()
         for arguments in ([], ["--base", "main"]):
-            times = []
+            times, outputs = [], []
 
-            def review(arguments=arguments, times=times):
+            def review(arguments=arguments, times=times, outputs=outputs):
                 began = time.perf_counter()
                 done = subprocess.run(
-                    [sys.executable, "-m", "metaygn_daemon", "review", "--json", *arguments],
+                    [sys.executable, "-P", "-m", "metaygn_daemon", "review", "--json", *arguments],
                     cwd=work,
                     env={"PATH": os.environ["PATH"], "HOME": home, "METAYGN_HOME": home},
                     capture_output=True,
                 )
                 times.append(time.perf_counter() - began)
-                found = json.loads(done.stdout)
-                assert (len(found["files"]), len(found["findings"])) == (FILES, FILES // 10), found
+                outputs.append(done.stdout)
 
             waits = [beside(lambda: Connection(port, token), review)[0] for _ in range(3)]
+            for found in map(json.loads, outputs):
+                assert (len(found["files"]), len(found["findings"])) == (FILES, FILES // 10), found
             name = " ".join(["review", *arguments])
             print(
                 f"{name}: {statistics.median(times):.2f} s; another session's worst wait {max(waits):.0f} ms"
