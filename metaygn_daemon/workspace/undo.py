@@ -8,7 +8,7 @@ it has lost nothing, and running it again finishes the work.
 import os
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct, structs
@@ -170,12 +170,13 @@ def _decide(
     in_session = {moment.number for moment in history.timeline(span.start.session)}
     # A path that is both named and forced goes back whoever changed it.
     anybodys = force and bool(chosen) and not span.single
-    undos = {moment.number for moment in span.moments if moment.kind is MomentKind.UNDO}
+    kinds: dict[int | None, MomentKind] = {}
+    if not span.single:
+        kinds = {moment.number: moment.kind for moment in span.moments}
     steps, left = [], []
-    for path, changes in _by_path(history.changes_since(span.start.number), chosen).items():
+    for path, recorded in _by_path(history.changes_since(span.start.number), chosen).items():
+        changes = _standing(recorded, kinds)
         own = [change for change in changes if anybodys or change.moment in in_span]
-        if own and own[0].moment in undos and own[0] is not changes[0]:
-            del own[0]  # it took back somebody else's change, which is not to be made again
         entry = workspace.tree.get(path)
         present = entry.content if entry else None
         if not own or present == own[0].before:
@@ -190,6 +191,26 @@ def _decide(
         else:
             left.append(LeftAlone(path, _conflict(own, changes, in_session)))
     return steps, left
+
+
+def _standing(changes: list[Change], kinds: Mapping[int | None, MomentKind]) -> list[Change]:
+    """One path's changes, less those that have been taken back.
+
+    An undo is not work to be undone, or the next would bring back the damage that it mended. An undo or a
+    redo returns the file to an earlier content, and with that to the changes that had led there.
+    """
+    standing: list[Change] = []
+    led_to = {changes[0].before: standing}
+    for change in changes:
+        kind = kinds.get(change.moment)
+        if kind in (MomentKind.UNDO, MomentKind.REDO) and change.after in led_to:
+            standing = led_to[change.after]
+        elif kind is MomentKind.UNDO:  # it went further back than these changes go
+            standing = []
+        else:
+            standing = [*standing, change]
+        led_to[change.after] = standing
+    return standing
 
 
 def _is_all_own(step: Step, own: list[Change]) -> bool:

@@ -271,3 +271,45 @@ def test_a_change_of_somebody_elses_that_was_forced_back_is_not_made_again(agent
     undo.apply(agent.workspace, agent.plan("plan.txt", force=True))
     assert folder.text("plan.txt") == "mine\n"
     assert agent.plan(force=True).steps == ()
+
+
+def edit_the_damage(agent, folder):
+    agent.write("calc.py", "damaged, and edited")
+
+
+def damage_it_again(agent, folder):
+    agent.undo("calc.py", to="start", force=True)
+    folder.put("calc.py", "damaged again")
+
+
+def undo_and_redo(agent, folder):
+    agent.undo("calc.py", to="start", force=True)
+    agent.undo(redo=True)
+
+
+def begin_a_turn(agent, folder):
+    agent.prompt()
+
+
+@pytest.mark.parametrize("meanwhile", [edit_the_damage, damage_it_again, undo_and_redo, begin_a_turn])
+def test_no_later_undo_puts_back_the_damage_that_one_has_mended(agent, folder, meanwhile):
+    good = folder.text("calc.py")
+    folder.put("calc.py", "damaged")
+    meanwhile(agent, folder)
+    agent.undo("calc.py", to="start", force=True)
+    assert folder.text("calc.py") == good
+
+    assert [agent.plan(to=point, force=True).steps for point in ("start", "prompt")] == [(), ()]
+
+    agent.write("calc.py", "later work")
+    assert agent.undo(to="start") == {}
+    assert folder.text("calc.py") == good
+
+
+def test_work_that_a_redo_has_returned_is_the_persons_again(agent, folder):
+    agent.write("calc.py", "agent")
+    folder.put("calc.py", "person")
+    agent.undo(force=True)
+    agent.undo(redo=True)
+
+    assert agent.undo() == {"calc.py": undo.BY_SOMEONE_ELSE}
