@@ -4,8 +4,11 @@ import os
 import re
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
+from metaygn_daemon.cli.main import cli
+from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.store.home import Home
 from tests.support import Daemon
 
@@ -51,3 +54,20 @@ def home(user_home):
 def daemon(home):
     with Daemon(home) as running:
         yield running
+
+
+@pytest.fixture
+def run():
+    """Run a command in this process, which is much the quicker, and return all that it printed."""
+
+    def run(*arguments, status=0):
+        result = CliRunner().invoke(cli, arguments, catch_exceptions=True)
+        if result.exception and not isinstance(result.exception, MetaygnError | SystemExit):
+            raise result.exception
+        printed = result.output + (
+            str(result.exception) if isinstance(result.exception, MetaygnError) else ""
+        )
+        assert result.exit_code == status, printed
+        return printed
+
+    return run

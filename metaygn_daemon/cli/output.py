@@ -1,11 +1,12 @@
 """Results go to stdout and messages to stderr, always as plain text."""
 
+import sys
 from typing import TYPE_CHECKING, Any
 
 import click
 import orjson
 
-from metaygn_daemon.model.text import plain
+from metaygn_daemon.model.text import plain, plain_json
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -22,7 +23,12 @@ def tell(text: str, **style: Any) -> None:
 
 
 def show_json(data: object) -> None:
-    click.echo(orjson.dumps(data))
+    click.echo(plain_json(orjson.dumps(data)))
+
+
+def show_json_lines(lines: bytes) -> None:
+    """Whole lines that are encoded already."""
+    sys.stdout.buffer.write(plain_json(lines))
 
 
 def progress_bar() -> "Progress":

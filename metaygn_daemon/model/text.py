@@ -8,9 +8,9 @@ from metaygn_daemon.model.errors import BadInputError
 _ESCAPE_SEQUENCE = re.compile(
     r"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b]{0,2048}(?:\x07|\x1b\\)|[ -~])"
 )
-_INVISIBLE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b-\u200f\u2028-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]"
-)
+_BEYOND_C0 = "\x7f-\x9f\u061c\u200b-\u200f\u2028-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f"
+_INVISIBLE = re.compile(f"[\x00-\x08\x0b-\x1f{_BEYOND_C0}]")
+_UNESCAPED_IN_JSON = re.compile(f"[{_BEYOND_C0}]")
 # Nothing inside a quotation may close it, open a tag, or pass for the label on our own messages.
 _INERT = str.maketrans({"«": '"', "»": '"', "`": "'"})
 _TAG_START = re.compile(r"<(?= ?/|[A-Za-z!?|])")
@@ -35,6 +35,15 @@ def without_escapes(text: str) -> str:
 def plain(text: str) -> str:
     """Make text safe for a terminal. Newlines and tabs stay."""
     return _INVISIBLE.sub("", without_escapes(text))
+
+
+def plain_json(encoded: bytes) -> bytes:
+    """The same JSON value, safe for a terminal. Encoders escape only the first 32 control characters."""
+    if encoded.isascii():
+        return encoded.replace(b"\x7f", b"\\u007f")
+    text = encoded.decode(errors="surrogateescape")
+    escaped = _UNESCAPED_IN_JSON.sub(lambda found: json.dumps(found[0]).strip('"'), text)
+    return escaped.encode(errors="surrogateescape")
 
 
 def one_line(text: str, limit: int) -> str:

@@ -7,7 +7,9 @@ import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
 
+from metaygn_daemon.cli.main import cli
 from tests.agent import Agent
 from tests.support import Daemon, metaygn
 
@@ -117,3 +119,38 @@ def test_without_a_daemon_the_remedy_is_named(command):
     result = metaygn(command)
     assert result.returncode == 1
     assert "metaygn start" in result.stderr
+
+
+def test_no_command_passes_a_control_character_to_the_terminal(run, daemon, tmp_path, monkeypatch):
+    controls = "\x1b\x7f\x9b\x9d\u061c\u202e\u2066\U000e0041"
+    text = f"sum{controls}2J"
+    project = tmp_path / text
+    project.mkdir()
+    monkeypatch.chdir(project)
+    payloads = []
+    agent = Agent(lambda payload: payloads.append(payload) or daemon.hook(payload), text, project, model=text)
+    agent.prompt(f"Fix the {text}.")
+    agent.propose(f"git reset --hard '{text}'")
+    agent.test("test_add", error=text)
+    agent.edit(new=f"return '{text}'")
+    (project / f"{text}.py").touch()
+    agent.write(f"{text}.py", "")
+    agent.test()
+    agent.stop(text)
+    daemon.post("/api/memory", {"title": text, "content": text, "project": str(project)})
+    (tmp_path / "payloads.jsonl").write_text("\n".join(map(json.dumps, payloads)))
+    listings = ["sessions", "show", "review", "lessons", "undo --list", "memory list", "memory grep sum"]
+    listings += [f"replay {tmp_path}/payloads.jsonl", f"check rm${{IFS}}-rf${{IFS}}/{text}"]
+    exports = [f"export --format {form}" for form in ("rl2f", "sft", "kto", "atif")]
+
+    for line in [*listings, *(f"{each} --json" for each in listings), *exports, "memory export"]:
+        printed = CliRunner().invoke(cli, line.split(" ")).output
+        assert "Usage:" not in printed, line
+        assert printed.strip(), line
+        assert not set(printed) & set(controls), line
+
+    assert json.loads(run("show", "--json"))["id"] == text
+    run("export", "-o", "export.jsonl")
+    first, *_ = (project / "export.jsonl").read_text().splitlines()
+    assert json.loads(first)["session_id"] == text
+    run("verify", "export.jsonl")

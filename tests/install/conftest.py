@@ -4,13 +4,10 @@ import shutil
 import subprocess
 
 import pytest
-from click.testing import CliRunner
 
 from metaygn_daemon.cli import lifecycle
-from metaygn_daemon.cli.main import cli
 from metaygn_daemon.clients.install import INSTALLERS
 from metaygn_daemon.clients.install.hook_table import command_of
-from metaygn_daemon.model.errors import MetaygnError
 from tests.support import free_port
 
 
@@ -46,23 +43,6 @@ def port(project, home):
     home.settings_file.write_text(f"[daemon]\nport = {number}\n")
     yield number
     lifecycle.stop(home)
-
-
-@pytest.fixture
-def run():
-    """Run a command in this process, which is much the quicker, and return all that it printed."""
-
-    def run(*arguments, status=0):
-        result = CliRunner().invoke(cli, arguments, catch_exceptions=True)
-        if result.exception and not isinstance(result.exception, MetaygnError | SystemExit):
-            raise result.exception
-        printed = result.output + (
-            str(result.exception) if isinstance(result.exception, MetaygnError) else ""
-        )
-        assert result.exit_code == status, printed
-        return printed
-
-    return run
 
 
 @pytest.fixture

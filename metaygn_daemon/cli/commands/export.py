@@ -20,7 +20,7 @@ from metaygn_daemon.cli.output import tell
 from metaygn_daemon.engine import sealing
 from metaygn_daemon.model.episodes import Ending
 from metaygn_daemon.model.errors import BadInputError
-from metaygn_daemon.model.text import counted, one_line
+from metaygn_daemon.model.text import counted, one_line, plain_json
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.settings_file import load_settings
 from metaygn_daemon.store.trajectories import TrajectoryLog, open_trajectories
@@ -93,7 +93,7 @@ def command(
         export = Export(
             log, form, wanted, demo=demo, extends=earlier, max_chars=max_chars, tool_calls=tool_calls
         )
-        _write(export, output)
+        _write(map(plain_json, export), output)
         if form == "tasks":
             _tell_of_tasks(export, filtered=wanted != Filter())
             return

@@ -16,7 +16,7 @@ import click
 import orjson
 from msgspec import structs
 
-from metaygn_daemon.cli.output import json_option, progress_bar, tell
+from metaygn_daemon.cli.output import json_option, progress_bar, show_json_lines, tell
 from metaygn_daemon.cli.replay_progress import Outcome, Progress, key_of
 from metaygn_daemon.cli.replay_summary import Gaps, Summary
 from metaygn_daemon.clients.history import find_transcripts, payloads, usual_places
@@ -65,7 +65,7 @@ def show_replay(transcripts: list[Transcript], *, as_json: bool = False) -> None
     def outcomes(results: Iterator[Outcome]) -> Iterator[Outcome]:
         for transcript in transcripts:
             if transcript.importer == payloads.NAME:
-                yield _judge(transcript, lambda _: shared, sys.stdout.buffer.write if as_json else None)
+                yield _judge(transcript, lambda _: shared, show_json_lines if as_json else None)
             elif transcript in earlier:
                 yield earlier[transcript]
             else:
@@ -110,7 +110,7 @@ def _report(transcripts: list[Transcript], outcomes: Iterable[Outcome], *, as_js
     with progress:
         bar = progress.add_task("Replaying", total=sum(map(Transcript.size, transcripts)))
         for transcript, outcome in zip(transcripts, outcomes, strict=True):
-            sys.stdout.buffer.write(outcome.lines)
+            show_json_lines(outcome.lines)
             summary.merge(outcome.summary)
             gaps.merge(outcome.gaps)
             progress.advance(bar, transcript.size())
@@ -139,7 +139,7 @@ def _record(transcripts: list[Transcript], *, as_json: bool) -> None:
                 engines[session_id] = storing if kept is None or caught_up else dry
             return engines[session_id]
 
-        write = sys.stdout.buffer.write if as_json else None
+        write = show_json_lines if as_json else None
         _report(transcripts, (_judge(each, engine_of, write) for each in transcripts), as_json=as_json)
         recorded = [session_id for session_id, engine in engines.items() if engine is storing]
         _finish_recording(storing, recorded)

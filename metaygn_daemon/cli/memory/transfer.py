@@ -15,7 +15,7 @@ from metaygn_daemon.cli.output import json_option, tell
 from metaygn_daemon.memory.shapes import Record, parse_time
 from metaygn_daemon.model.errors import BadInputError
 from metaygn_daemon.model.payloads import parse_json
-from metaygn_daemon.model.text import counted, decode_file
+from metaygn_daemon.model.text import counted, decode_file, plain_json
 from metaygn_daemon.store.home import write_private
 
 _FORMAT_VERSION = 1
@@ -31,7 +31,7 @@ class _Line(Record, kw_only=True):
 @entry_filters
 def export(output: Path | None, **filters: Any) -> None:
     """Write entries as JSON Lines, for `import` or for other tools."""
-    lines = [orjson.dumps(entry) + b"\n" for entry in _exported(filters)]
+    lines = [plain_json(orjson.dumps(entry)) + b"\n" for entry in _exported(filters)]
     if output and (output.is_file() or not output.exists()):
         write_private(output.resolve(), b"".join(lines))
     else:
