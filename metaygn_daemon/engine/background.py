@@ -21,8 +21,8 @@ from metaygn_daemon.model.events import Event, EventKind
 from metaygn_daemon.model.payloads import parse_object
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.session.tasks import IDLE_SECONDS
-from metaygn_daemon.store import checkouts, removal
-from metaygn_daemon.store.database import checkpoint, empty_log, file_of, is_locked_out, transaction
+from metaygn_daemon.store import checkouts, remains, removal
+from metaygn_daemon.store.database import checkpoint, file_of, is_locked_out, transaction
 
 log = structlog.get_logger()
 
@@ -44,7 +44,6 @@ class Background:
         self._total_costs: OrderedDict[str, tuple[float, float]] = OrderedDict()  # the latest, with its time
         self._wake = asyncio.Event()
         self._checkpointed_at = 0  # the connection's count of changed rows
-        self._scrub_due = False
 
     def hear(self, session: Session, event: Event, answer: Answer, _seconds: float) -> None:
         if event.usage:
@@ -67,10 +66,6 @@ class Background:
         if usd > before:
             self._unsaved_costs.append((session_id, since, now, usd - before))
             self._wake.set()
-
-    def scrub_later(self) -> None:
-        """Empty the write-ahead log, once no other program is reading it."""
-        self._scrub_due = True
 
     async def run(self) -> None:
         next_sweep = 0.0
@@ -131,6 +126,7 @@ class Background:
         if path := file_of(self._connection):
             await self._checkpoint(Path(path))
         await self._hooks.snapshots.sweep(now)
+        await asyncio.to_thread(remains.finish_wiping, self._hooks.snapshots.home)
 
     async def _find_repositories(self) -> None:
         """Of what an earlier version or `replay --record` stored, and of folders whose remote has changed."""
@@ -145,9 +141,7 @@ class Background:
             self._due[session.id] = session
 
     async def _checkpoint(self, database: Path) -> None:
-        if self._scrub_due:
-            self._scrub_due = not await asyncio.to_thread(empty_log, database)
-        elif self._connection.total_changes - self._checkpointed_at >= ROWS_PER_CHECKPOINT:
+        if self._connection.total_changes - self._checkpointed_at >= ROWS_PER_CHECKPOINT:
             self._checkpointed_at = self._connection.total_changes
             await asyncio.to_thread(checkpoint, database)
 

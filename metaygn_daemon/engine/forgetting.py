@@ -7,7 +7,8 @@ from typing import NamedTuple
 from metaygn_daemon.engine.engine import Engine
 from metaygn_daemon.engine.snapshots import Snapshots
 from metaygn_daemon.model.errors import MetaygnError
-from metaygn_daemon.store import removal
+from metaygn_daemon.proving import approvals
+from metaygn_daemon.store import forgotten, remains, removal
 from metaygn_daemon.store.checkouts import checkouts_of
 from metaygn_daemon.store.database import empty_log
 from metaygn_daemon.store.home import Home
@@ -17,7 +18,7 @@ from metaygn_daemon.store.trajectories import open_trajectories
 class Forgotten(NamedTuple):
     sessions: int
     trajectories: int
-    scrubbed: bool  # False while another program's read keeps the old pages in the write-ahead log
+    scrubbed: bool  # False while another program's read keeps the old pages in a write-ahead log
     snapshots: bool = False
 
 
@@ -33,13 +34,26 @@ async def forget(
     folders = checkouts_of(connection, project)
     gone = [await _forget(engine, connection, home, session_id, folder) for folder in folders]
     had_snapshots = [await snapshots.forget(session_id, folder) for folder in folders]
-    sessions, trajectories = sum(g.sessions for g in gone), sum(g.trajectories for g in gone)
-    return Forgotten(sessions, trajectories, gone[-1].scrubbed, any(had_snapshots))
+    if project:
+        forgotten.note(home, "project", folders)
+        for folder in folders:
+            approvals.revoke(home, folder)
+    for progress in home.data.glob("replay-*.progress"):  # of an interrupted replay; it quotes sessions
+        progress.unlink(missing_ok=True)
+    await asyncio.to_thread(empty_log, home.database)
+    unwiped = await asyncio.to_thread(remains.finish_wiping, home)
+    return Forgotten(
+        sessions=sum(sessions for sessions, _ in gone),
+        trajectories=sum(records for _, records in gone),
+        scrubbed=not unwiped,
+        snapshots=any(had_snapshots),
+    )
 
 
 async def _forget(
     engine: Engine, connection: sqlite3.Connection, home: Home, session_id: str, project: str
-) -> Forgotten:
+) -> tuple[int, int]:
+    """Returns how many sessions and how many signed records went."""
     if engine.trajectories is None:
         raise MetaygnError(f"MetaYGN cannot forget anything, because {engine.trouble}.")
     # Events that are waiting for the database would bring the session back.
@@ -56,8 +70,8 @@ async def _forget(
     for each in session_ids:
         await remove_events(engine, connection, each)
     removal.remove_traces(connection, {*session_ids, session_id}, project)
-    scrubbed = await asyncio.to_thread(empty_log, home.database)
-    return Forgotten(len(session_ids), records, scrubbed)
+    forgotten.note(home, "session", session_ids if project else [session_id])
+    return len(session_ids), records
 
 
 async def remove_events(engine: Engine, connection: sqlite3.Connection, session_id: str) -> None:

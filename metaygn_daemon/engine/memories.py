@@ -35,7 +35,7 @@ class Memories:
     ) -> None:
         """`tidy` has the worker apply the retention zones."""
         self._engine, self._connection, self._tidy = engine, connection, tidy
-        self._path = home.data / "memory.db"
+        self._path = home.memory_database
         self._is_up_to_date = False
         self._filing = asyncio.Lock()
         self._task: asyncio.Task[None] | None = None

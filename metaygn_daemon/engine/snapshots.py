@@ -20,6 +20,7 @@ import sqlite3
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from typing import NamedTuple, TypeVar
 
 import structlog
@@ -197,7 +198,14 @@ class Snapshots:
                 await each.submit(Workspace.close)  # after any snapshot that is due, and would bring it back
         if project:
             return await asyncio.to_thread(retention.forget_project, self.home, project)
-        return await asyncio.to_thread(retention.forget_session, self.home, session_id)
+        return await asyncio.to_thread(self._forget_session, session_id)
+
+    def _forget_session(self, session_id: str) -> bool:
+        """The store keeps files as it last saw them, so it first sees which of the session's have gone."""
+        for root in retention.projects_of(self.home, session_id):
+            with suppress(*_EXPECTED), closing(Workspace(self.home, root, self._settings)) as workspace:
+                workspace.catch_up()
+        return retention.forget_session(self.home, session_id)
 
     async def close(self) -> None:
         while self._projects:

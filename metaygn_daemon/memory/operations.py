@@ -71,7 +71,7 @@ class Operations:
 
     def __init__(self, home: Home, settings: MemorySettings) -> None:
         self._settings = settings
-        self._connections = Connections(home.data / "memory.db")
+        self._connections = Connections(home.memory_database)
         with self._connections.writing() as db:
             notebook.bring_up_to_date(db)
         self._lexical = Lexical(self._connections, home.data / "index" / "words")
@@ -263,7 +263,9 @@ class Operations:
         if deleted:
             self._connections.scrub()
             self._wake()
-            self._lexical.await_scrub()
+            if not self._lexical.await_scrub():
+                notice = "The memory's word index is being rebuilt, and has the deleted words until then."
+                return {"deleted": deleted, "notice": notice}
         return {"deleted": deleted}
 
     def _search(self, query: ranking.Search) -> Answer:

@@ -87,7 +87,7 @@ class Worker:
     def _unexpected(self, error: Exception, request: Request) -> MetaygnError:
         structlog.get_logger().exception("request failed", operation=request.operation)
         if isinstance(error, sqlite3.Error) and error.sqlite_errorname in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
-            return MetaygnError(f"{self._home.data / 'memory.db'} is damaged. Restore it, or move it away.")
+            return MetaygnError(f"{self._home.memory_database} is damaged. Restore it, or move it away.")
         log = self._home.log_file.with_name("memory.log")
         return MetaygnError(f"the memory failed ({type(error).__name__}: {error}). See {log}.")
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from metaygn_daemon import __version__
 from metaygn_daemon.engine import forgetting
-from metaygn_daemon.server.http import BACKGROUND, DATABASE, ENGINE, HOME, HOOKS, body_as, json_response
+from metaygn_daemon.server.http import DATABASE, ENGINE, HOME, HOOKS, body_as, json_response
 
 STARTED_AT = web.AppKey("started_at", float)
 
@@ -65,6 +65,4 @@ async def forget(request: web.Request) -> web.Response:
     gone = await forgetting.forget(
         app[ENGINE], app[DATABASE], app[HOME], app[HOOKS].snapshots, what.session_id, what.project
     )
-    if not gone.scrubbed:
-        app[BACKGROUND].scrub_later()
     return json_response(gone._asdict())

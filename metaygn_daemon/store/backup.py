@@ -8,18 +8,24 @@ import tempfile
 import zlib
 from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple
 
 from metaygn_daemon.model.errors import BadInputError
+from metaygn_daemon.store import forgotten
 from metaygn_daemon.store.database import open_database
 from metaygn_daemon.store.home import Home, private_folder
 from metaygn_daemon.store.keys import key_file
 from metaygn_daemon.store.recovery import set_aside
 
 
+class Restored(NamedTuple):
+    replaced: list[Path]  # where the files that it replaced are kept
+    revived: forgotten.Revived
+
+
 def _files(home: Home) -> dict[str, Path]:
     return {
-        path.name: path
-        for path in (home.database, home.data / "memory.db", key_file(home), home.settings_file)
+        path.name: path for path in (home.database, home.memory_database, key_file(home), home.settings_file)
     }
 
 
@@ -42,8 +48,8 @@ def back_up(home: Home, archive: Path) -> list[str]:
     return list(present)
 
 
-def restore(home: Home, archive: Path) -> list[Path]:
-    """With the daemon stopped. Returns where the files that it replaced are kept."""
+def restore(home: Home, archive: Path) -> Restored:
+    """With the daemon stopped."""
     files = _files(home)
     with tempfile.TemporaryDirectory(dir=private_folder(home.data), prefix=".restoring-") as folder:
         unpacked = _unpack(archive, Path(folder), home)
@@ -52,7 +58,7 @@ def restore(home: Home, archive: Path) -> list[Path]:
         kept = [set_aside(files[name], "replaced") for name in unpacked if files[name].exists()]
         for name in unpacked:
             shutil.move(Path(folder, name), private_folder(files[name].parent) / name)
-    return kept
+    return Restored(kept, forgotten.revived(home, since=unpacked[home.database.name]))
 
 
 def _snapshot(database: Path, copy: Path) -> Path:
@@ -61,20 +67,25 @@ def _snapshot(database: Path, copy: Path) -> Path:
     return copy
 
 
-def _unpack(archive: Path, folder: Path, home: Home) -> list[str]:
-    """Only the files that a backup has, by name, and all checked before anything is replaced."""
-    names = []
+def _is_sound(database: Path) -> bool:
+    with closing(sqlite3.connect(database)) as connection:
+        return bool(connection.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
+
+
+def _unpack(archive: Path, folder: Path, home: Home) -> dict[str, float]:
+    """Only the files that a backup has, and all checked before anything is replaced. Returns their times."""
+    times = {}
     try:
         with tarfile.open(archive, "r:gz") as tar:
             for member in tar:
                 if member.name in _files(home) and member.isfile() and (content := tar.extractfile(member)):
                     with open(os.open(folder / member.name, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
                         shutil.copyfileobj(content, file)
-                    names.append(member.name)
-        if home.database.name in names:
-            with closing(open_database(folder / home.database.name)) as connection:
-                if connection.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok":
-                    return list(dict.fromkeys(names))
+                    times[member.name] = member.mtime
+        if home.database.name in times:
+            open_database(folder / home.database.name).close()  # brings it up to date, or finds it too new
+            if all(_is_sound(folder / name) for name in times if name.endswith(".db")):
+                return times
     except (tarfile.TarError, EOFError, zlib.error, sqlite3.DatabaseError):
         pass
     raise BadInputError(f"{archive} is not a whole backup from `metaygn backup`. Nothing was changed.")

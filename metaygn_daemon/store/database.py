@@ -12,14 +12,26 @@ from metaygn_daemon.store.home import private_folder
 
 JOURNAL_MIGRATIONS = Path(__file__).with_name("migrations")
 LOG_EMPTYING_TRIES = 10
+UNWIPED_SUFFIX = ".unwiped"
+OLDEST_SQLITE = (3, 35)  # which brought RETURNING
 
 
 class NewerDatabaseError(MetaygnError):
     code = "newer_database"
 
 
+def require_sqlite() -> None:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        needed = ".".join(map(str, OLDEST_SQLITE))
+        raise MetaygnError(
+            f"this Python has SQLite {sqlite3.sqlite_version}, and MetaYGN needs {needed} or later. "
+            "Install it under a newer Python, as with `uv tool install --managed-python`."
+        )
+
+
 def open_database(path: Path, migrations: Path = JOURNAL_MIGRATIONS) -> sqlite3.Connection:
     """A connection in autocommit mode, after applying each NNN_name.sql that the file has not had."""
+    require_sqlite()
     scripts = sorted(migrations.glob("[0-9]*.sql"))
     private_folder(path.parent)
     if path.exists():
@@ -47,6 +59,7 @@ def open_database(path: Path, migrations: Path = JOURNAL_MIGRATIONS) -> sqlite3.
 
 def open_scratch_database(migrations: Path = JOURNAL_MIGRATIONS) -> sqlite3.Connection:
     """A database that lives in memory."""
+    require_sqlite()
     connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
     connection.row_factory = sqlite3.Row
     for number, script in enumerate(sorted(migrations.glob("[0-9]*.sql")), 1):
@@ -110,11 +123,15 @@ def empty_log(path: Path) -> bool:
     """Take deleted text out of the write-ahead log. Returns False if another program goes on reading it.
 
     SQLite's own wait for readers would lock every writer out meanwhile, so this waits between tries.
+    If it gives up, it leaves a marker beside the database, for `remains.finish_wiping`.
     """
+    marker = path.with_name(path.name + UNWIPED_SUFFIX)
     for _ in range(LOG_EMPTYING_TRIES):
         if checkpoint(path, "TRUNCATE"):
+            marker.unlink(missing_ok=True)
             return True
         time.sleep(0.05)
+    marker.touch(mode=0o600)
     return False
 
 

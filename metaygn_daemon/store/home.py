@@ -34,6 +34,10 @@ class Home:
         return self.data / "metaygn.db"
 
     @property
+    def memory_database(self) -> Path:
+        return self.data / "memory.db"
+
+    @property
     def snapshots(self) -> Path:
         """Holds copies of projects' files, unredacted."""
         return self.data / "snapshots"

@@ -16,7 +16,7 @@ from metaygn_daemon.model.errors import MetaygnError, NotFoundError
 from metaygn_daemon.model.settings import TrajectorySettings
 from metaygn_daemon.model.text import one_line
 from metaygn_daemon.privacy.redact import redact
-from metaygn_daemon.store import keys
+from metaygn_daemon.store import forgotten, keys
 from metaygn_daemon.store.database import empty_log, lock_patience, open_database, transaction
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.projects import is_excluded
@@ -201,13 +201,14 @@ class TrajectoryLog:
         )
 
     def _erase(self, condition: str, value: str, fixes: int = 0) -> Erased:
-        query = f"SELECT demo, position FROM trajectories WHERE kind = 'trajectory' AND {condition}"
+        query = f"SELECT demo, position, id FROM trajectories WHERE kind = 'trajectory' AND {condition}"
         found = self._connection.execute(query, (value,)).fetchall()
+        forgotten.note(self.home, "record", [record_id for _, _, record_id in found])
         for start in range(0, len(found), 100):  # in short transactions, for hooks wait behind each
             with self._signing() as signer:
-                for demo, position in found[start : start + 100]:
+                for demo, position, _ in found[start : start + 100]:
                     self.log(demo=demo).erase(position, signer)
-        touched = {position // SEGMENT_LINES for demo, position in found if not demo}
+        touched = {position // SEGMENT_LINES for demo, position, _ in found if not demo}
         for (folder,) in self._connection.execute("SELECT path FROM trajectory_folders").fetchall():
             if os.path.isdir(folder):
                 self._files(Path(folder)).scrub(touched)

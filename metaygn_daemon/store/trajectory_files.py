@@ -21,6 +21,7 @@ from metaygn_daemon.trajectories.signing import Signer
 from metaygn_daemon.trajectories.verifier import Problem
 
 _CHECKPOINT_SUFFIX = "-checkpoint.json"
+_DIVERGED_PREFIX = "diverged-"
 _SEGMENT_GLOB = "-" + "[0-9]" * 6 + ".jsonl"
 
 logger = structlog.get_logger()
@@ -122,7 +123,7 @@ class TrajectoryFiles:
         """Those that may hold the only copy of a record, as after restoring an older database."""
         size = self._log.head().size
         if unknown := [path for path in paths if self._has_unknown_record(path, size)]:
-            aside = Path(tempfile.mkdtemp(prefix="diverged-", dir=self._folder))
+            aside = Path(tempfile.mkdtemp(prefix=_DIVERGED_PREFIX, dir=self._folder))
             for path in filter(Path.exists, [*unknown, self._checkpoint]):
                 path.rename(aside / path.name)
             logger.warning("trajectory files hold records that the database lacks", moved_to=str(aside))
@@ -159,6 +160,12 @@ def read_folder(folder: Path) -> Iterator[Line]:
     for path in paths:
         with io.BufferedReader(io.BytesIO(latest[path])) if path in latest else path.open("rb") as file:
             yield from read_lines(file, str(path))
+
+
+def files_set_aside(folder: Path, log_id: str) -> list[Path]:
+    """Records that this log does not hold: those that diverged from it, and those of a log that was lost."""
+    others = [path for path in folder.glob(f"*{_SEGMENT_GLOB}") if not path.name.startswith(log_id)]
+    return [*folder.glob(f"{_DIVERGED_PREFIX}*"), *others]
 
 
 def _private(path: str, flags: int) -> int:

@@ -81,12 +81,17 @@ class Contents:
     def remove_unused(self) -> None:
         """A hash follows the seven characters of a file's mode.
 
-        Moment 0 marks a forgotten session's change.
+        Moment 0 marks a forgotten session's change. What it wrote stays only while it is in the project, or
+        another session's undo needs it: a change that no call made, as when the person deletes the file,
+        does not keep it.
         """
         used = (
-            "SELECT substr(content, 8) FROM entries "
-            "UNION SELECT substr(before, 8) FROM changes WHERE before NOT NULL AND moment IS NOT 0 "
-            "UNION SELECT substr(after, 8) FROM changes WHERE after NOT NULL AND moment IS NOT 0"
+            "SELECT substr(before, 8) FROM changes WHERE before NOT NULL AND moment IS NULL "
+            "UNION SELECT substr(after, 8) FROM changes WHERE after NOT NULL AND moment IS NULL "
+            "EXCEPT SELECT substr(after, 8) FROM changes WHERE moment = 0 "
+            "UNION SELECT substr(before, 8) FROM changes WHERE before NOT NULL AND moment > 0 "
+            "UNION SELECT substr(after, 8) FROM changes WHERE after NOT NULL AND moment > 0 "
+            "UNION SELECT substr(content, 8) FROM entries"
         )
         self._connection.execute(f"DELETE FROM blobs WHERE hash NOT IN ({used})")
         self._connection.execute(f"DELETE FROM displaced WHERE hash NOT IN ({used})")

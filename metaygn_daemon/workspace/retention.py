@@ -9,7 +9,7 @@ from pathlib import Path
 
 from metaygn_daemon.model.errors import NotFoundError
 from metaygn_daemon.model.settings.snapshots import MEGABYTE, SnapshotSettings
-from metaygn_daemon.store.database import transaction
+from metaygn_daemon.store.database import empty_log, transaction
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.locks import FileLock
 from metaygn_daemon.workspace.history import (
@@ -153,7 +153,7 @@ def _remove_session(history: History, session_id: str) -> None:
         )
         connection.execute("DELETE FROM moments WHERE session = ?", (session_id,))
         _remove_unused(history)
-    connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    empty_log(history.store / DATABASE_NAME)
 
 
 def _remove_unused(history: History) -> None:

@@ -177,11 +177,3 @@ def test_events_behind_a_write_lock_are_answered_and_saved_when_it_goes(daemon):
     daemon.start()
     assert daemon.get("/api/sessions/s1")["event_count"] == 9
     assert '"ending":"fixed"' in metaygn("export").stdout
-
-
-def test_forgetting_beside_a_reader_says_that_the_text_is_still_there(daemon):
-    Agent(daemon.hook).prompt()
-    with another_program(daemon.home, "BEGIN", "SELECT * FROM events"):
-        done = metaygn("forget", "s1", "--yes")
-        assert ("Forgot 1 session" in done.stdout, "still in its files" in done.stderr) == (True, True)
-        assert Agent(daemon.hook, "next").prompt() == {}

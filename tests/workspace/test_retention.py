@@ -1,8 +1,10 @@
+import asyncio
 import os
 import time
 
 import pytest
 
+from metaygn_daemon.engine.snapshots import Snapshots
 from metaygn_daemon.model.settings.snapshots import SnapshotSettings
 from metaygn_daemon.workspace import retention
 from tests.workspace.project import Folder
@@ -70,3 +72,14 @@ def test_forgetting_one_session_leaves_the_others_undo(home, start, agent, folde
     assert folder.text("calc.py").startswith("def")
     assert retention.forget_session(home, other.id)
     assert retention.size(home) == 0
+
+
+def test_what_a_forgotten_session_wrote_is_not_kept_for_the_person_who_deleted_it(home, start, agent, folder):
+    written = os.urandom(500)
+    start(folder, "s2").write("calc.py", "other")
+    agent.write("a.bin", written)
+    (folder.root / "a.bin").unlink()
+
+    assert asyncio.run(Snapshots(home, SnapshotSettings()).forget(agent.id, ""))
+
+    assert not holds(home, written)

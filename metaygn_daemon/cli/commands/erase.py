@@ -9,8 +9,8 @@ import sys
 
 import click
 
+from metaygn_daemon.cli import remains
 from metaygn_daemon.cli.output import json_option, show, show_json, tell
-from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.model.text import counted, one_line
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.settings_file import load_settings
@@ -35,15 +35,13 @@ def command(ids: tuple[str, ...], session: str | None, project: str | None, yes:
             erased = log.erase_session(session)
         else:
             erased = log.erase_project(folder) if folder else log.erase_records(ids)
+    left = remains.find(home)
     if as_json:
-        show_json({"erased": erased.records, "scrubbed": erased.scrubbed})
+        show_json({"erased": erased.records} | left.as_json())
     else:
-        show(f"Erased {counted(erased.records, 'record')}.")
-    if not erased.scrubbed:
-        raise MetaygnError(
-            "another program is reading the database, so the old text is still in its write-ahead log. "
-            "Close that program and run this again."
-        )
+        done = "Removed, but not yet wiped:" if left.unwiped else "Erased"
+        show(f"{done} {counted(erased.records, 'record')}.")
+    remains.report(left)
     if erased.records:
         tell("The session's journal and any exports already made keep their own copies of the text.")
     elif not ids:

@@ -2,14 +2,14 @@
 
 That covers its events, snapshots, lessons, statistics and memories, and the bodies of its signed records.
 The log of trajectories still verifies, and shows that they were erased. Backups and earlier exports keep
-theirs.
+theirs. It exits 1 while another program's read keeps the text on the disk.
 """
 
 from pathlib import Path
 
 import click
 
-from metaygn_daemon.cli import api
+from metaygn_daemon.cli import api, remains
 from metaygn_daemon.cli.lifecycle import ensure_running
 from metaygn_daemon.cli.output import json_option, show, show_json, tell
 from metaygn_daemon.model.errors import NotFoundError
@@ -35,20 +35,26 @@ def command(session: str | None, project: Path | None, yes: bool, as_json: bool)
     gone = api.call(
         home, "POST", "/api/forget", {"session_id": session or "", "project": folder}, timeout=3600
     )
-    gone["memories"] = 0
-    if (home.data / "memory.db").exists():
-        whose = {"project": folder} if project else {"session": session}
-        gone["memories"] = api.call(home, "POST", "/api/memory/forget", whose, timeout=3600)["deleted"]
+    gone["memories"] = _forget_memories(home, {"project": folder} if project else {"session": session})
+    left = remains.find(home)
     if not any(gone[kind] for kind in ("sessions", "trajectories", "snapshots", "memories")):
-        raise NotFoundError(f"nothing is stored for {what}. `metaygn sessions` lists what is.")
+        remains.report(left)
+        raise NotFoundError(f"nothing is stored for {what}. `metaygn sessions --json` gives whole ids.")
     if as_json:
-        show_json(gone)
+        show_json(gone | left.as_json())
     else:
+        sessions = counted(gone["sessions"], "session")
         trajectories = counted(gone["trajectories"], "trajectory", "trajectories")
         memories = counted(gone["memories"], "memory", "memories")
-        show(f"Forgot {counted(gone['sessions'], 'session')}, {trajectories} and {memories}.")
-    if not gone.get("scrubbed", True):
-        tell(
-            "Another program is reading the database, so the text is still in its files. "
-            "The daemon wipes it within a minute after that program lets go."
-        )
+        done = "Removed, but not yet wiped:" if left.unwiped else "Forgot"
+        show(f"{done} {sessions}, {trajectories} and {memories}.")
+    remains.report(left)
+
+
+def _forget_memories(home: Home, whose: object) -> int:
+    if not home.memory_database.exists():
+        return 0
+    answer = api.call(home, "POST", "/api/memory/forget", whose, timeout=3600)
+    if "notice" in answer:
+        tell(answer["notice"])
+    return int(answer["deleted"])

@@ -5,6 +5,7 @@ your coding agents have left on this machine. No daemon is needed, and nothing i
 If it is interrupted, run it again: the summary goes on from where it was.
 """
 
+import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
@@ -28,6 +29,7 @@ from metaygn_daemon.engine.world import build_world
 from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.model.events import Event
 from metaygn_daemon.model.text import counted
+from metaygn_daemon.store import forgotten
 from metaygn_daemon.store.database import open_database
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.settings_file import load_settings
@@ -145,6 +147,10 @@ def _record(transcripts: list[Transcript], *, as_json: bool) -> None:
         _finish_recording(storing, recorded)
     if known := len(engines) - len(recorded):
         tell(f"Left out {counted(known, 'session')} that the database already has.")
+    for session_id in sorted(forgotten.among(home, "session", recorded)):
+        tell(
+            f"This has brought back a session that you removed. Run: metaygn forget {shlex.quote(session_id)}"
+        )
 
 
 def _finish_recording(storing: Engine, session_ids: list[str]) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from metaygn_daemon.cli import remains
 from metaygn_daemon.cli.memory.asking import (
     KINDS,
     TYPES,
@@ -19,6 +20,7 @@ from metaygn_daemon.cli.output import json_option, tell
 from metaygn_daemon.memory import rendering
 from metaygn_daemon.memory.shapes import entry_path
 from metaygn_daemon.model.text import counted, decode_file, plain
+from metaygn_daemon.store.home import Home
 
 _about_options = options(
     click.option("--type", type=TYPES, help="[default for a new entry: reference]"),
@@ -86,8 +88,8 @@ def delete(entries: tuple[str, ...], yes: bool) -> None:
     found = {entry: call_daemon("GET", entry_path(entry), peek=True) for entry in entries}
     _confirm("\n".join([*map(rendering.headline, found.values()), "Delete for good?"]), yes=yes)
     distinct = {about["id"]: entry for entry, about in found.items()}
-    deleted = sum(call_daemon("DELETE", entry_path(entry))["deleted"] for entry in distinct.values())
-    tell(f"Deleted {counted(deleted, 'entry', 'entries')}.")
+    answers = [call_daemon("DELETE", entry_path(entry)) for entry in distinct.values()]
+    _tell_of_deletion(sum(answer["deleted"] for answer in answers), answers[-1].get("notice"))
 
 
 @click.command()
@@ -101,9 +103,16 @@ def forget(project: str | None, session: str | None, yes: bool) -> None:
     what = _given({"project": project_named(project) if project else None, "session": session})
     named = " and ".join(f"{name} {value}" for name, value in what.items())
     _confirm(f"Delete every entry of {named} for good?", yes=yes)
-    deleted = ask("POST", "/forget", what)["deleted"]
+    answer = ask("POST", "/forget", what)
+    _tell_of_deletion(answer["deleted"], answer.get("notice"))
+    sys.exit(not answer["deleted"])
+
+
+def _tell_of_deletion(deleted: int, notice: str | None) -> None:
     tell(f"Deleted {counted(deleted, 'entry', 'entries')}.")
-    sys.exit(not deleted)
+    if notice:
+        tell(notice)
+    remains.report(remains.find(Home.locate()))
 
 
 def _given(fields: dict[str, Any]) -> dict[str, Any]:

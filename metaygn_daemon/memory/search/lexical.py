@@ -53,10 +53,10 @@ class Lexical:
             lambda: all(turn > last for turn, _ in backlog.oldest(db, "words", 1)), _PATIENCE_SECONDS
         )
 
-    def await_scrub(self) -> None:
-        """A large index takes longer, and is scrubbed in the background."""
+    def await_scrub(self) -> bool:
+        """False for a large index, which takes longer and is scrubbed in the background."""
         db = self._connections.current
-        self.background.wait_until(lambda: not backlog.last_turn(db, "scrub"), _SCRUB_PATIENCE_SECONDS)
+        return self.background.wait_until(lambda: not backlog.last_turn(db, "scrub"), _SCRUB_PATIENCE_SECONDS)
 
     def close(self) -> None:
         self._drop_scrub()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import orjson
 
-from metaygn_daemon.store.database import open_database, transaction
+from metaygn_daemon.store.database import empty_log, open_database, transaction
 
 MIGRATIONS = Path(__file__).parent.with_name("migrations")
 
@@ -51,4 +51,4 @@ class Connections:
     def scrub(self) -> None:
         """Deleted text is overwritten in the file, but stays in the write-ahead log until this."""
         with self._writing:
-            self.current.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            empty_log(self._path)

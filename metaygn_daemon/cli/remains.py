@@ -1,0 +1,36 @@
+"""What every command that removes text says of the copies that are left."""
+
+import shlex
+from pathlib import Path
+from typing import NamedTuple
+
+from metaygn_daemon.cli.output import tell
+from metaygn_daemon.model.errors import MetaygnError
+from metaygn_daemon.store.home import Home
+from metaygn_daemon.store.remains import earlier_copies, finish_wiping
+
+
+class Remains(NamedTuple):
+    unwiped: list[Path]  # databases whose files still have the text
+    copies: list[Path]
+
+    def as_json(self) -> dict[str, object]:
+        return {"scrubbed": not self.unwiped, "copies": [str(path) for path in self.copies]}
+
+
+def find(home: Home) -> Remains:
+    return Remains(finish_wiping(home), earlier_copies(home))
+
+
+def report(remains: Remains) -> None:
+    """Raises if the removal is not complete."""
+    if remains.copies:
+        tell("These earlier copies were not touched, and may hold the text. Delete those that you can spare:")
+        for path in remains.copies:
+            tell(f"  {shlex.quote(str(path))}")
+    if remains.unwiped:
+        databases = " and ".join(map(str, remains.unwiped))
+        raise MetaygnError(
+            f"another program is reading {databases}, so the text is still in its files. "
+            "Close that program. The daemon then wipes the text within a minute, or when it next starts."
+        )
