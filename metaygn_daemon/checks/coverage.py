@@ -7,6 +7,7 @@ from metaygn_daemon.checks import name_filters, runners
 from metaygn_daemon.checks.arguments import BY_NAME, VARIANT
 from metaygn_daemon.checks.findings import is_compile_error
 from metaygn_daemon.checks.programs import INLINE
+from metaygn_daemon.checks.readers import go_test
 from metaygn_daemon.checks.readers.fallback import START_ERRORS
 from metaygn_daemon.checks.skips import names_as_skipped
 from metaygn_daemon.checks.targets import names_a_file, paths_of, reaches, targets_include
@@ -66,6 +67,13 @@ def never_started(failure: Failure) -> bool:
     if failure.subject or failure.files:
         return False
     return failure.error in START_ERRORS
+
+
+def names_only_a_package(failure: Failure, scope: Scope) -> bool:
+    tool = runners.tool_of(scope)
+    if tool is not go_test.TOOL or failure.error:
+        return False
+    return bool(failure.subject) and not go_test.is_test_name(failure.subject.rpartition("::")[2])
 
 
 def is_inline(scope: Scope) -> bool:

@@ -18,6 +18,15 @@ def typed_runner(scope: Scope) -> str:
     return scope.runner.rpartition(VIA)[2]
 
 
+def is_typed_alike(one: Scope, other: Scope) -> bool:
+    """`bun run test` names a task and `bun test` a tool, though both are called "bun test"."""
+    return typed_runner(one) == typed_runner(other) and _is_bare_tool(one) == _is_bare_tool(other)
+
+
+def _is_bare_tool(scope: Scope) -> bool:
+    return VIA not in scope.runner and tool_of(scope) is not None
+
+
 def kinds_of(scope: Scope) -> set[CheckKind | None]:
     kinds = {kind_of_task(task) or kind_of_file(task) for task in _tasks(scope)}
     if tool := tool_of(scope):

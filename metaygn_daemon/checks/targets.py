@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from metaygn_daemon.checks.arguments import BY_NAME
 from metaygn_daemon.checks.findings import base_name, is_compile_error
+from metaygn_daemon.checks.readers import go_test
 from metaygn_daemon.checks.reading import Targets
 from metaygn_daemon.checks.runners import tool_of
 from metaygn_daemon.model.checks import CheckKind, Failure, Scope
@@ -111,7 +112,7 @@ def _parts(name: str) -> list[str]:
 
 def _is_package_of(test_id: str, path: str, later: Scope, earlier: Scope) -> bool:
     """Go names a package by its import path, which ends as its folder does."""
-    package_was_cut_off = "::" not in test_id and test_id.startswith(("Test", "Example", "Fuzz"))
+    package_was_cut_off = "::" not in test_id and go_test.is_test_name(test_id)
     if package_was_cut_off:
         return any(each.startswith(BY_NAME) for each in later.filters)
     root = min(later.folder, earlier.folder, key=len)

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable
 from functools import lru_cache
 from posixpath import basename, dirname
 
+from metaygn_daemon.checks.coverage import names_only_a_package, never_started
 from metaygn_daemon.model.checks import Check, CheckKind, Failure
 from metaygn_daemon.model.session import FIXES, Change
 
@@ -58,11 +59,22 @@ def was_an_attempt(changes: set[Change], *, same_check: bool, same_command: bool
 
 def is_recognisable(failure: Failure, check: Check, *, same_check: bool) -> bool:
     """Whether an equal signature means the same failure."""
+    if names_only_a_package(failure, check.scope):
+        return False  # a pipe has cut off which of its tests failed
     if failure.subject or failure.error:
         return True
     if check.kind is CheckKind.SCRIPT:
         return same_check  # a program may rightly refuse one input after another in the same words
     return bool(check.failed_count) or not (check.hidden and _BARE_VERDICT.search(failure.message))
+
+
+def is_distinctive(failure: Failure) -> bool:
+    """That a program or a package failed, and no more, would match unrelated bugs."""
+    if never_started(failure):
+        return True
+    if failure.error:
+        return bool(failure.subject or failure.files or failure.message)
+    return bool(failure.subject) and (bool(failure.message) or "::" in failure.subject)
 
 
 def says_something_new(failure: Failure, earlier: Iterable[Failure]) -> bool:

@@ -1,4 +1,4 @@
-"""A project's latest commits, for telling where a failure from before the work may have come from."""
+"""The latest commits and the uncommitted files: where a failure from before the work may come from."""
 
 import asyncio
 import os
@@ -12,7 +12,7 @@ from metaygn_daemon.model.checks import NOTHING_DECLARED
 from metaygn_daemon.model.events import Event
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.model.text import well_formed
-from metaygn_daemon.model.workspace import Commit
+from metaygn_daemon.model.workspace import Commit, GitState
 from metaygn_daemon.privacy.redact import redact
 from metaygn_daemon.session import checks
 from metaygn_daemon.workspace import git
@@ -25,17 +25,30 @@ WAIT_SECONDS = 1
 async def with_commits(facts: Facts, session: Session, event: Event) -> Facts:
     head = facts.workspace.head if facts.workspace else None
     ran_a_program = bool(event.results) and facts.declared is not NOTHING_DECLARED
+    ledger = session.ledger
     if head and ran_a_program and _may_predate_work(session):
         with suppress(TimeoutError):
             async with asyncio.timeout(WAIT_SECONDS):
                 commits = await asyncio.to_thread(_latest, session.project, head)
-            return structs.replace(facts, commits=commits)
+                changed = await asyncio.to_thread(_uncommitted, session.project, head, ledger.first_snapshot)
+            others = tuple(path for path in changed if path not in ledger.files)
+            return structs.replace(facts, commits=commits, uncommitted=others)
     return facts
 
 
 def _may_predate_work(session: Session) -> bool:
     ledger = session.ledger
     return ledger.last_code_edit == 0 or any(red.predates for _, red in checks.open_failures(ledger))
+
+
+@lru_cache(maxsize=16)
+def _uncommitted(project: str, head: str, snapshot: str) -> tuple[str, ...]:
+    """Git is asked once for each commit and starting snapshot."""
+    try:
+        states = git.uncommitted(project)
+    except git.GitError:
+        return ()
+    return tuple(well_formed(path) for path, state in states.items() if state is not GitState.IGNORED)
 
 
 @lru_cache(maxsize=16)

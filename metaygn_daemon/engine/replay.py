@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache, cached_property
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
@@ -32,6 +33,7 @@ from metaygn_daemon.model.recall import Note
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.store import unfiled
 from metaygn_daemon.store.database import open_scratch_database
+from metaygn_daemon.store.history import StoredHistory
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.journal import SESSIONS_BESIDE
 from metaygn_daemon.store.settings_file import load_settings
@@ -48,6 +50,18 @@ class Judged(NamedTuple):
     answer: Answer
 
 
+class _DryHistory(StoredHistory):
+    """Its sessions are in no table."""
+
+    def __init__(self, connection: sqlite3.Connection, sessions: dict[str, Session]) -> None:
+        super().__init__(connection)
+        self._sessions = sessions
+
+    def beside(self, session: Session) -> Iterator[Session]:
+        others = (each for each in reversed(self._sessions.values()) if each is not session)
+        return islice((each for each in others if each.project == session.project), SESSIONS_BESIDE)
+
+
 class DryEngine(Engine):
     """Learns from one session for the next, as the daemon does, but in memory and without a journal."""
 
@@ -56,7 +70,8 @@ class DryEngine(Engine):
         self._sessions: dict[str, Session] = {}  # the one last heard from comes last
         self._last_filed = 0
         self._blank = connection.serialize()
-        super().__init__(build_world(home, load_settings(home), connection), connection, None)
+        world = build_world(home, load_settings(home), connection)
+        super().__init__(replace(world, history=_DryHistory(connection, self._sessions)), connection, None)
 
     def reset(self) -> None:
         self._connection.deserialize(self._blank)
@@ -68,9 +83,7 @@ class DryEngine(Engine):
     def recall(self, facts: Facts, session: Session, event: Event) -> Facts:
         if not self.world.settings.memory.recall or self._sessions.keys() <= {session.id}:
             return facts
-        others = (each for each in reversed(self._sessions.values()) if each is not session)
-        beside = islice((each for each in others if each.project == session.project), SESSIONS_BESIDE)
-        handover, query = what_to_recall(session, event, beside)
+        handover, query = what_to_recall(session, event, self.world.history.beside(session))
         if query is None:
             return structs.replace(facts, handover=handover)
         # By a name that is no path, so that nothing is looked for on this machine.

@@ -4,6 +4,7 @@ import posixpath
 import re
 
 from metaygn_daemon.checks.coverage import never_started
+from metaygn_daemon.checks.file_roles import is_code
 from metaygn_daemon.checks.findings import is_compile_error
 from metaygn_daemon.coach import ladder
 from metaygn_daemon.coach.calibration import is_entrenched, is_overconfident
@@ -83,10 +84,13 @@ def _coach_check(context: EventContext, failed: FailedCheck) -> None:
         setback.attempts = episode.record.rounds[:-1][-setback.level :]
         setback.way_back = failure_facts.way_back(context, check, failure)
     elif not failed.expected:
-        lesson = _lesson(context, failure)
-    is_plain = setback.level == 0 and _says_where(context, check, failure)
-    if not is_plain:
+        lesson = _lesson(context, check, failure)
+    says_where = _says_where(context, check, failure)
+    is_plain = says_where and setback.level == 0
+    if not says_where or setback.level > 1:
         setback.facts = failure_facts.facts_about(context, failed, failure)
+    elif setback.level:
+        setback.facts = failure_facts.facts_about_attempt(context, failed, failure)
     advice = _NO_HINT
     if not (lesson or failed.expected):
         advice = _hint(context, setback, check, failure, is_plain=is_plain)
@@ -114,8 +118,9 @@ def _says_where(context: EventContext, check: Check, failure: Failure) -> bool:
     if failure.subject or failure.files:
         return True
     output = context.result.output[-OUTPUT_READ:] if context.result else ""
-    changed = map(posixpath.basename, list(context.session.ledger.versions)[-FILES_LOOKED_FOR:])
-    return bool(_FILE_AND_LINE.search(output)) or any(name in output for name in changed)
+    changed = list(context.session.ledger.versions)[-FILES_LOOKED_FOR:]
+    names = map(posixpath.basename, [*changed, *filter(is_code, check.scope.targets)])
+    return bool(_FILE_AND_LINE.search(output)) or any(name in output for name in names)
 
 
 def _has_hidden_status(context: EventContext, check: Check) -> bool:
@@ -223,11 +228,13 @@ def _note_loop(context: EventContext) -> None:
         fatigue.note_error_loop(context.session.fatigue, context.event.time)
 
 
-def _lesson(context: EventContext, failure: Failure) -> Lesson | None:
+def _lesson(context: EventContext, check: Check, failure: Failure) -> Lesson | None:
     if not context.world.settings.memory.lessons or context.session.demo:
         return None
     if _is_muted(context, InterventionKind.LESSON):
         return None
+    if failure_facts.has_passed_on_this_code(context, check, failure):
+        return None  # so no change to the code is what it lacks
     lesson = context.world.history.lesson(context.session.project, failure.signature)
     if lesson and says_something_new(failure, [Failure(lesson.signature, message=lesson.message)]):
         return None

@@ -9,9 +9,10 @@ from metaygn_daemon.checks.reading import Reading
 from metaygn_daemon.guard import Guard
 from metaygn_daemon.model.checks import NOTHING_DECLARED, Check, CheckKind, DeclaredChecks, UsualCommand
 from metaygn_daemon.model.claims import Report
-from metaygn_daemon.model.effects import Effect, History
+from metaygn_daemon.model.effects import Effect
 from metaygn_daemon.model.episodes import Critique, CritiqueStyle, Observation
 from metaygn_daemon.model.events import Event, FileEdit, Place, ToolCall, ToolResult
+from metaygn_daemon.model.history import History
 from metaygn_daemon.model.learning import KnownChecks, Trial
 from metaygn_daemon.model.policy import Approach
 from metaygn_daemon.model.proof import Proof
@@ -68,6 +69,7 @@ class Facts(Struct, frozen=True, kw_only=True):
     tests: tuple[str, ...] = ()  # the text of the files of failing tests, when there are changes to audit
     test_files: tuple[str, ...] = ()  # all of the project's, at a stop
     commits: tuple[Commit, ...] = ()  # the latest, the newest first, when a program has run
+    uncommitted: tuple[str, ...] = ()  # with them: the files that others had changed since, by absolute path
     proofs: tuple[Proof, ...] = ()  # those that the session has yet to enter, the oldest first
     reported_by_others: tuple[str, ...] = ()  # other sessions' edits that no snapshot shows
     handover: Handover | None = None  # of an earlier session whose work this one continues

@@ -12,12 +12,13 @@ from metaygn_daemon.checks.arguments import BY_NAME
 from metaygn_daemon.checks.coverage import is_inline, never_started
 from metaygn_daemon.checks.file_roles import is_code, is_test_file
 from metaygn_daemon.checks.findings import is_compile_error, steady
-from metaygn_daemon.checks.runners import typed_runner
+from metaygn_daemon.checks.runners import is_typed_alike
 from metaygn_daemon.checks.usual import without_trimmings
 from metaygn_daemon.coach.attempts import listed, net_lines
 from metaygn_daemon.coach.ladder import name_of
 from metaygn_daemon.coach.recurrence import edits_are_about, files_of
 from metaygn_daemon.loop.context import EventContext
+from metaygn_daemon.loop.earlier_sessions import Precedent, precedent_of
 from metaygn_daemon.model.checks import Check, CheckKind, Failure, Status, UsualCommand
 from metaygn_daemon.model.proof import Proof
 from metaygn_daemon.model.session import Evidence
@@ -36,16 +37,28 @@ def facts_about(context: EventContext, failed: FailedCheck, failure: Failure) ->
     if never_started(failure):
         return list(filter(None, [_working_folder(context), usual_command(context, check)]))
     passed = _last_pass(context, check, failure)
+    precedent = _precedent(context, failed, failure)
     facts = (
         _circle(context, failed, failure),
         _found_by_proof(context, failure),
         moved_tests(failed),
         _changed_by_others(context, failure, passed),
-        _since_pass(context, check, failure, passed) if passed else _from_before(context, failure),
+        _left_by_earlier_session(context, precedent, check),
+        _origin(context, check, failure, passed, precedent),
         _known_flake(context, failure),
         _compared_with_last_time(failed, failure),
     )
     return list(filter(None, facts))[:MOST_FACTS]
+
+
+def facts_about_attempt(context: EventContext, failed: FailedCheck, failure: Failure) -> list[str]:
+    """For an error that names its own place, so that what changed since the last pass is no news."""
+    return list(filter(None, [_circle(context, failed, failure), _compared_with_last_time(failed, failure)]))
+
+
+def has_passed_on_this_code(context: EventContext, check: Check, failure: Failure) -> bool:
+    passed = _last_pass(context, check, failure)
+    return passed is not None and checks.is_current(context.session.ledger, passed)
 
 
 def progress(context: EventContext, failed: FailedCheck) -> str:
@@ -120,16 +133,49 @@ def way_back(context: EventContext, check: Check, failure: Failure) -> str:
 
 
 def _last_pass(context: EventContext, check: Check, failure: Failure) -> Evidence | None:
-    """By the same runner, since another task may leave tests out. On the same code, any will do."""
     if not _is_of_tracked_code(context, check, failure):
         return None
+    passes = checks.passes_covering(context.session.ledger, check, failure)
+    return next((passed for passed in passes if _is_comparable(context, check, passed)), None)
+
+
+def _is_comparable(context: EventContext, check: Check, passed: Evidence) -> bool:
+    """Another task may leave tests out, so the runner has to be the same. On the same code, any will do."""
     ledger, this_call = context.session.ledger, context.seen.id if context.seen else None
-    for passed in checks.passes_covering(ledger, check, failure):
-        if passed.edit < ledger.forgotten_until or (this_call and passed.call == this_call):
-            continue
-        if typed_runner(passed.scope) == typed_runner(check.scope) or checks.is_current(ledger, passed):
-            return passed
-    return None
+    if passed.edit < ledger.forgotten_until or (this_call and passed.call == this_call):
+        return False
+    return is_typed_alike(passed.scope, check.scope) or checks.is_current(ledger, passed)
+
+
+def _precedent(context: EventContext, failed: FailedCheck, failure: Failure) -> Precedent:
+    """Earlier sessions are asked about a first test failure only."""
+    check, session = failed.check, context.session
+    is_first_test_failure = failed.is_first and check.kind is CheckKind.TEST
+    if session.demo or not (is_first_test_failure and _is_of_tracked_code(context, check, failure)):
+        return Precedent()
+    return precedent_of(session, list(context.world.history.beside(session)), check, failure)
+
+
+def _left_by_earlier_session(context: EventContext, precedent: Precedent, check: Check) -> str:
+    if not context.session.ledger.last_code_edit:
+        return ""  # the agent knows that it is not to blame
+    names = listed([name_of(failure.subject) for failure in precedent.left_failing if failure.subject])
+    if len(precedent.left_failing) == len(check.failures):
+        names = "It" if len(check.failures) == 1 else "All that is shown"
+    if not names:
+        return ""
+    return f"{names} failed in the same way in an earlier session, with no pass seen since."
+
+
+def _origin(
+    context: EventContext, check: Check, failure: Failure, passed: Evidence | None, precedent: Precedent
+) -> str:
+    """Where the failure may have come in."""
+    if passed:
+        return _since_pass(context, check, failure, passed, "earlier")
+    if precedent.passed and _is_comparable(context, check, precedent.passed):
+        return _since_pass(context, check, failure, precedent.passed, "in an earlier session")
+    return _from_before(context, failure)
 
 
 def _working_folder(context: EventContext) -> str:
@@ -153,17 +199,17 @@ def _sees_all(context: EventContext, passed: Evidence) -> bool:
     return bool(passed.snapshot) and workspace is not None and not workspace.gap
 
 
-def _since_pass(context: EventContext, check: Check, failure: Failure, passed: Evidence) -> str:
+def _since_pass(context: EventContext, check: Check, failure: Failure, passed: Evidence, when: str) -> str:
     changed = list(versions.changed_since(context.session.ledger, passed.edit))
     if not changed:
-        return _on_same_code(context, check, passed)
+        return _on_same_code(context, check, passed, when)
     if _is_new_test(context, failure, changed):
         return ""
     names = listed([_name_change(context, path, passed) for path in _likeliest_first(changed, failure)])
     since = f"only {names} changed" if _sees_all(context, passed) else f"the edits were to {names}"
     if passed.set_up_since:
         since += f", and you ran {quote(passed.set_up_since, 60)}"
-    return f"{_name_run(passed)} passed earlier. Since then {since}."
+    return f"{_name_run(passed)} passed {when}. Since then {since}."
 
 
 def _name_run(passed: Evidence) -> str:
@@ -172,14 +218,14 @@ def _name_run(passed: Evidence) -> str:
     return quote(passed.scope.label if _SEVERAL_STEPS.search(line) else line)
 
 
-def _on_same_code(context: EventContext, check: Check, passed: Evidence) -> str:
+def _on_same_code(context: EventContext, check: Check, passed: Evidence, when: str) -> str:
     """Another command may run other tests, or run them another way, so it shows no flake."""
     is_same_line = context.seen is not None and (
         without_trimmings(passed.command) == without_trimmings(context.seen.call)
     )
-    opening = f"{_name_run(passed)} passed earlier, with no edit since"
+    opening = f"{_name_run(passed)} passed {when}, with no edit since"
     if _sees_all(context, passed):
-        opening = f"{_name_run(passed)} passed earlier on this same code"
+        opening = f"{_name_run(passed)} passed {when} on this same code"
     if passed.set_up_since and (is_same_line or check.kind is CheckKind.TEST):
         return f"{opening}, but then you ran {quote(passed.set_up_since, 60)}."
     if is_same_line and passed.scope == check.scope:
@@ -250,9 +296,15 @@ def outdated_files(context: EventContext, paths: Sequence[str]) -> str:
 
 
 def _from_before(context: EventContext, failure: Failure) -> str:
-    """That it was there from the start is news only with the commit that may have brought it."""
+    """That it was there from the start is news only with the change that may have brought it."""
     if not _predates_work(context, failure):
         return ""
+    suspects = [
+        path for path in context.facts.uncommitted if is_code(path) and edits_are_about([path], failure)
+    ]
+    if suspects:
+        names = listed([quote(relative(path, context.place.project)) for path in suspects])
+        return f"It failed before you had edited anything, with uncommitted changes already in {names}."
     for commit in context.facts.commits:
         touched = [path for path in commit.paths if edits_are_about([path], failure)]
         if touched:

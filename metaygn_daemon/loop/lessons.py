@@ -8,6 +8,7 @@ from metaygn_daemon.checks.coverage import never_started
 from metaygn_daemon.checks.usual import without_trimmings
 from metaygn_daemon.coach.attempts import edited_files, is_edit, net_lines
 from metaygn_daemon.coach.hosts import reaches_another_host
+from metaygn_daemon.coach.recurrence import is_distinctive
 from metaygn_daemon.loop import intent
 from metaygn_daemon.model.checks import CheckKind, Failure
 from metaygn_daemon.model.episodes import Action
@@ -52,7 +53,7 @@ def lessons_of(episode: OpenEpisode, ledger: Ledger, place: Place) -> list[Lesso
             place.project, failure.signature, failure.subject or failure.error, fix, failure.message, *parts
         )
         for failure in last.error.failures[:LESSONS_PER_EPISODE]
-        if _is_distinctive(failure) and not _was_fixed_in_place(failure, files)
+        if is_distinctive(failure) and not _was_fixed_in_place(failure, files)
     ]
 
 
@@ -122,15 +123,6 @@ def _describe_edits(edits: list[Action], added: list[str], removed: list[str]) -
     if not added:
         return f"removed {old} from {files}"
     return f"changed {old} to {new} in {files}"
-
-
-def _is_distinctive(failure: Failure) -> bool:
-    """That a program or a package failed, and no more, would match unrelated bugs."""
-    if never_started(failure):
-        return True
-    if failure.error:
-        return bool(failure.subject or failure.files or failure.message)
-    return bool(failure.subject) and (bool(failure.message) or "::" in failure.subject)
 
 
 def _was_fixed_in_place(failure: Failure, files: Sequence[str]) -> bool:

@@ -1,14 +1,11 @@
-"""What the pure core asks the outside world to remember, and what it may ask of that memory."""
-
-from typing import Protocol
+"""What the pure core asks the outside world to remember."""
 
 from msgspec import Struct
 
-from metaygn_daemon.model.episodes import Episode, TaskOutcome, TaskType
+from metaygn_daemon.model.episodes import Episode, TaskOutcome
 from metaygn_daemon.model.learning import (
     CommandPassed,
     Flake,
-    KnownChecks,
     Lesson,
     PolicyOutcome,
     SkillRun,
@@ -83,21 +80,3 @@ Effect = (
     | AllowanceUsed
     | Note
 )
-
-
-class History(Protocol):
-    def track_record(self, project: str, task_type: TaskType) -> tuple[int, int]:
-        """How many such tasks ended verified, and how many ended."""
-
-    def known_checks(self, project: str) -> KnownChecks: ...
-
-    def lesson(self, project: str, signature: str) -> Lesson | None:
-        """The most promising fix for this failure."""
-
-    def usage(self, session_id: str, since: float | None, until: float | None = None) -> Usage | None:
-        """None where nothing is known."""
-
-    def spending(self, session_id: str, since: float | None) -> Spending: ...
-
-    def is_allowed(self, code: str, now: float | None) -> bool:
-        """Whether a person has let this stopped call through."""

@@ -245,6 +245,7 @@ class Ledger(Struct, kw_only=True, omit_defaults=True):
     aliases: dict[int, int] = {}  # versions that differ from another only in comments or layout
     forgotten_until: int = 0  # checks from before this change cannot be shown to be current
     snapshot: str = ""  # the latest
+    first_snapshot: str = ""  # from before any change, if one was complete by then
     head: str | None = None  # the commit that is checked out: empty for none, None where it is not known
     files: dict[str, FileRecord] = {}
     shared_files: set[str] = set()  # changed by the person too, so reverting them loses their work

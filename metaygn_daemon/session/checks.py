@@ -152,10 +152,13 @@ def note_set_up(ledger: Ledger, command: str) -> None:
         evidence.set_up_since = one_line(command, COMMAND_CHARACTERS)
 
 
+def runs_covering(ledger: Ledger, failed: Check, failure: Failure) -> list[Evidence]:
+    """The runs that would have shown this failure, the most recent first."""
+    return [each for each in of_kind(ledger, failed.kind) if covers(_as_check(each), failed.scope, failure)]
+
+
 def passes_covering(ledger: Ledger, failed: Check, failure: Failure) -> list[Evidence]:
-    """The runs that passed and would have shown this failure, the most recent first."""
-    passes = (each for each in of_kind(ledger, failed.kind) if each.status is Status.PASSED)
-    return [each for each in passes if covers(_as_check(each), failed.scope, failure)]
+    return [each for each in runs_covering(ledger, failed, failure) if each.status is Status.PASSED]
 
 
 def set_done(ledger: Ledger, commands: tuple[str, ...]) -> None:

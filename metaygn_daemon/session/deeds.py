@@ -19,6 +19,8 @@ def note_workspace(ledger: Ledger, workspace: WorkspaceFacts) -> None:
     ledger.snapshot = workspace.snapshot
     if workspace.gap:
         ledger.unseen_work = True
+    elif not (ledger.first_snapshot or ledger.edit_count or workspace.changes):
+        ledger.first_snapshot = workspace.snapshot
     if (workspace.head or "") == ledger.head:
         return
     if ledger.head is not None:

@@ -1,7 +1,7 @@
 """What outlasts a session: how tasks ended, what they cost, lessons, and calls that the guard stopped."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import msgspec
 from msgspec.structs import astuple
@@ -20,9 +20,11 @@ from metaygn_daemon.model.episodes import TaskOutcome, TaskType
 from metaygn_daemon.model.errors import NotFoundError
 from metaygn_daemon.model.learning import CommandPassed, Flake, KnownChecks, Lesson, Trial
 from metaygn_daemon.model.recall import Note
+from metaygn_daemon.model.session import Session
 from metaygn_daemon.model.text import one_line
 from metaygn_daemon.store import unfiled
 from metaygn_daemon.store.checkouts import SAME_PROJECT
+from metaygn_daemon.store.journal import Journal
 from metaygn_daemon.store.lessons import Lessons
 
 ALLOWANCE_SECONDS = 10 * 60
@@ -58,6 +60,9 @@ class StoredHistory:
             {"project": project, "most": MOST_FLAKY},
         ).fetchall()
         return KnownChecks({CheckKind(kind): line for kind, line in commands}, dict(flaky))
+
+    def beside(self, session: Session) -> Iterator[Session]:
+        return Journal(self._connection).beside(session)
 
     def lesson(self, project: str, signature: str) -> Lesson | None:
         return self._lessons.best(project, signature)

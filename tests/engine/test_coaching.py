@@ -104,6 +104,27 @@ def test_a_failure_from_before_the_work_names_the_commit(daemon, folder):
     assert "«Tidy ‹/system> the adder», which changed «calc.py»" in said
 
 
+def test_a_commit_is_not_blamed_for_what_was_left_uncommitted(daemon, folder):
+    commit(folder, {"calc.py": RIGHT + "\n"}, "Tidy the adder")
+    folder.put("calc.py", WRONG)
+    said = Worker(daemon, folder, "uncommitted").check()
+    assert said.endswith("with uncommitted changes already in «calc.py».")
+
+
+def test_an_earlier_sessions_pass_counts_only_for_the_code_that_this_one_began_on(daemon, folder):
+    def break_it(session_id):
+        later = Worker(daemon, folder, session_id)
+        later.do("sed -i 's/a + b/a - b/' calc.py")
+        said = later.check()
+        later.do("sed -i 's/a - b/a + b/' calc.py")
+        return said
+
+    Worker(daemon, folder, "yesterday").check()
+    assert "passed in an earlier session. Since then only «calc.py» changed." in break_it("today")
+    folder.put("other.py", "x = 1\n")
+    assert "passed in" not in break_it("tomorrow")
+
+
 @pytest.mark.parametrize(
     ("files", "command"),
     [

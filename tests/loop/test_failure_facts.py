@@ -245,3 +245,71 @@ def test_hints_can_be_turned_off_while_facts_stay():
     assert kinds(agent.test("test_serve", error="OSError: Address already in use")) == []
     agent.edit()
     assert agent.test("test_serve", error="OSError: Address already in use").message.endswith("effect on it.")
+
+
+@pytest.mark.parametrize(("command", "said"), [("bun test", []), ("bun run test", ["critique"])])
+def test_a_task_is_not_the_tool_of_the_same_name(agent, command, said):
+    agent.run("bun run test", " 9 pass\n 0 fail\nRan 9 tests across 2 files. [9.00ms]")
+    agent.edit()
+    assert kinds(agent.run(command, " 9 pass\n 3 fail\nRan 12 tests across 5 files. [9.00ms]", 1)) == said
+
+
+def test_a_lint_error_that_survives_is_not_told_what_changed_since_the_pass(agent):
+    agent.run("ruff check .", "All checks passed!")
+    for line in (1, 2):
+        agent.edit()
+        verdict = agent.run("ruff check .", f"calc.py:3:1: F401 `os` imported but unused\n{'x' * line}", 1)
+    assert kinds(verdict) == []
+
+
+def test_a_formatters_diff_of_a_named_file_is_no_hidden_failure(agent):
+    diff = "diff a.go.orig a.go\n--- a.go.orig\n+++ a.go\n@@ -1 +1 @@\n-x:=1\n+x := 1"
+    verdict = agent.run("gofmt -d a.go", diff)
+    assert (verdict.check.status, kinds(verdict)) == ("failed", [])
+
+
+def test_a_package_whose_failing_test_was_cut_off_does_not_climb(agent):
+    for _ in range(4):
+        agent.edit("pay/pay.go")
+        verdict = agent.run("go test ./... | tail -3", "FAIL\nFAIL\texample.com/pay\t0.2s\nFAIL")
+    assert (verdict.check.status, kinds(verdict)) == ("failed", [])
+
+
+def test_a_go_tests_expectation_is_its_message_and_not_what_it_logged_later(agent):
+    log = "--- FAIL: TestPay (0.0s)\n    pay_test.go:9: got 2, want 3\n    pay_test.go:12: total=7\nFAIL"
+    assert agent.run("go test", log, 1).check.failures[0].message == "got 2, want 3"
+
+
+def test_no_lesson_is_told_of_code_that_has_just_passed(agent, loop):
+    agent.test("test_add")
+    agent.edit()
+    agent.test()
+    agent.stop()
+    assert kinds(later_session(loop, "fresh").test("test_add")) == ["lesson"]
+    flaky = later_session(loop, "flaky")
+    flaky.test()
+    assert kinds(flaky.test("test_add")) == ["critique"]
+
+
+def later_session(loop, session_id):
+    later = Agent(loop, session_id)
+    later.prompt("Add a discount.")
+    later.edit("discount.py")
+    return later
+
+
+@pytest.mark.parametrize(
+    ("failing", "names"), [(["test_add"], "It"), (["test_new", "test_add"], "«test_calc.py::test_add»")]
+)
+def test_a_failure_that_an_earlier_session_left_is_said_to_be_old(agent, loop, failing, names):
+    agent.test("test_add")
+    said = later_session(loop, "s2").test(*failing).message
+    assert said.endswith(f"{names} failed in the same way in an earlier session, with no pass seen since.")
+
+
+def test_an_old_failure_is_no_fact_once_it_has_passed_or_reads_differently(agent, loop):
+    agent.test("test_add")
+    other_way = later_session(loop, "s2")
+    assert kinds(other_way.test("test_add", error="assert None is True")) == []
+    later_session(loop, "s3").test()
+    assert kinds(later_session(loop, "s4").test("test_add")) == []

@@ -28,6 +28,8 @@ _FAILED = Line(r" *+--- FAIL: (\S++) \(\d.*")
 _PASSED = Line(r" *+--- PASS: ")
 _LOG_END = Line(r" *+(?:--- [A-Z]+:|=== [A-Z]+ )|(?:FAIL|PASS|ok|DONE)\b")
 _LOGGED = Line(r" ++\S+\.go:\d+: ?(.*)")
+# What a test only logs looks like what fails it, but for the words in which Go's authors put an expectation.
+_EXPECTATION = Line(r" ++\S+\.go:\d+: ?((?=.*?\b(?:want|[Ee]xpected)\b).*)")
 _TESTIFY = Line(r"[ \t]++Error: +\t(.*)")
 _HUNG = Line(r"\t\t(\S++) \(\d")
 _SUMMED_UP = Line(r"DONE ((?:\d+ [a-z]+,? )++)in \d.*")
@@ -48,7 +50,7 @@ def read(text: str) -> Reading | None:
     verdicts = {match[1] for match in chain(packages, _BARE_VERDICT.all(text))}
     if findings or "FAIL" in verdicts:
         # A package that does not build, or panics, leaves its other tests unrun.
-        stopped = any(not finding.identity.startswith(("Test", "Example", "Fuzz")) for finding in findings)
+        stopped = any(not is_test_name(finding.identity) for finding in findings)
         stopped = stopped or "\npanic: " in text or " failed]" in text
         return Reading(
             Status.FAILED,
@@ -68,6 +70,10 @@ def read(text: str) -> Reading | None:
     if packages:
         return NOTHING_RAN
     return Reading(Status.UNKNOWN) if _PASSED.first(text) else None
+
+
+def is_test_name(name: str) -> bool:
+    return name.startswith(("Test", "Example", "Fuzz"))
 
 
 def _printed(event: Match) -> str:
@@ -150,9 +156,14 @@ def _failure(test: str, package: str, log: str) -> RawFailure:
         return failed_test(test, package, TIMEOUT if "test timed out" in panic[0] else PANIC, *panic)
     if "race detected during execution" in log:
         return failed_test(test, package, "DataRace", "race detected during execution of test", log)
-    said = _TESTIFY.first(log) or _LOGGED.last(log)
-    message = opening(log[said.start(1) :]) if said else ""
-    return failed_test(test, package, ASSERTION if said else "", message, log)
+    said = _TESTIFY.first(log) or _EXPECTATION.last(log) or _LOGGED.last(log)
+    if said is None:
+        return failed_test(test, package, trace=log)
+    entry = log[said.start(1) :]
+    following = _LOGGED.first(entry)
+    return failed_test(
+        test, package, ASSERTION, opening(entry[: following.start() if following else None]), log
+    )
 
 
 def _broken(package: str, part: str) -> RawFailure:
