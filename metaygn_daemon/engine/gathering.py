@@ -6,6 +6,7 @@ from metaygn_daemon.engine import facts, stakes
 from metaygn_daemon.engine.check_facts import CheckFacts
 from metaygn_daemon.engine.commits import with_commits
 from metaygn_daemon.engine.engine import Engine
+from metaygn_daemon.engine.failed_edits import with_mismatches
 from metaygn_daemon.engine.memories import Memories
 from metaygn_daemon.engine.proofs import Proofs
 from metaygn_daemon.engine.snapshots import Snapshots
@@ -29,6 +30,7 @@ class Gatherer:
         found = await self._with_workspace(found, session, event, survey)
         found = await self._checks.add_to(found, session, event, place)
         found = await with_commits(found, session, event)
+        found = await with_mismatches(found, session, event)
         found = await self._with_stakes(found, session, event, survey)
         found = await with_texts(found, session, event, self._snapshots)
         found = await self._memories.add_to(found, session, event)

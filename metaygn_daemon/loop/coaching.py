@@ -59,12 +59,15 @@ def _coach_streak(context: EventContext) -> None:
     if not (streak and result) or result.unconfirmed or streak.repeated:
         return
     setback = Setback(subject=streak.key, level=streak.length - 1)
+    mismatch = context.facts.mismatches.get(result.call.id or "", "")
+    if mismatch and 0 < setback.level < policy.lock_in_at:
+        context.proposals.append(labelled(InterventionKind.CRITIQUE, mismatch))
     if not policy.lock_in_at <= setback.level <= policy.escalate_at:
         return
     edited = {edit.path for edit in result.call.edits}
     outdated = [path for path in files_seen.outdated(context.session.ledger) if path in edited]
-    setback.facts = [failure_facts.outdated_files(context, outdated)]
-    if context.world.settings.coach.hints:
+    setback.facts = [failure_facts.outdated_files(context, outdated), mismatch]
+    if context.world.settings.coach.hints and not mismatch:
         setback.hint = tool_hint(result.call.kind, result.output[:2000])
     context.proposals.append(_rung(context, setback, "", entrenched=False))
 

@@ -70,6 +70,7 @@ class Facts(Struct, frozen=True, kw_only=True):
     test_files: tuple[str, ...] = ()  # all of the project's, at a stop
     commits: tuple[Commit, ...] = ()  # the latest, the newest first, when a program has run
     uncommitted: tuple[str, ...] = ()  # with them: the files that others had changed since, by absolute path
+    mismatches: dict[str, str] = {}  # by call id: how a failed edit's text differs from the file
     proofs: tuple[Proof, ...] = ()  # those that the session has yet to enter, the oldest first
     reported_by_others: tuple[str, ...] = ()  # other sessions' edits that no snapshot shows
     handover: Handover | None = None  # of an earlier session whose work this one continues

@@ -126,6 +126,23 @@ def test_an_earlier_sessions_pass_counts_only_for_the_code_that_this_one_began_o
 
 
 @pytest.mark.parametrize(
+    ("path", "said"),
+    [("calc.py", "Line 2 is indented with 4 spaces, and yours with 1 tab."), (".env", "")],
+)
+def test_an_edit_that_fails_twice_is_told_how_the_file_differs(agent, folder, path, said):
+    folder.put(path, RIGHT.replace("\n", "\r\n"))
+
+    def fail():
+        old = RIGHT.replace("    ", "\t")
+        call = agent.new_call("Edit", file_path=f"{folder.root}/{path}", old_string=old, new_string=WRONG)
+        error = "<tool_use_error>String to replace not found in file.</tool_use_error>"
+        return told(agent.send("PostToolBatch", tool_calls=[call | {"tool_response": error}]))
+
+    assert fail() == ""
+    assert fail().partition("starts at line 1. ")[2] == said
+
+
+@pytest.mark.parametrize(
     ("files", "command"),
     [
         ({".metaygn.toml": '[checks]\ntest = ["./ci/unit"]', "Makefile": "test:\n\tpytest\n"}, "./ci/unit"),
