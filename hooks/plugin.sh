@@ -30,16 +30,23 @@ if [ "$1" = mcp ]; then
     exit
 fi
 
-relay "$1" && exit
+case $1 in
+    UserPromptSubmit) reply=$(relay "$1") && printf %s "$reply" && exit ;;
+    *) relay "$1" && exit ;;
+esac
 
 # The launcher is missing or stale. `metaygn start` writes a new one.
 if command -v metaygn >/dev/null; then
     case $1 in SessionStart | UserPromptSubmit)
         metaygn start </dev/null >/dev/null
-        relay "$1" || echo '{"systemMessage": "[MetaYGN fault] This session is not supervised. Run `metaygn doctor`."}'
+        reply=$(relay "$1") ||
+            reply='{"systemMessage": "[MetaYGN fault] This session is not supervised. Run `metaygn doctor`."}'
+        printf %s "$reply"
     esac
 elif [ "$1" = SessionStart ]; then
     root=$(printf %s "${CLAUDE_PLUGIN_ROOT:-.}" | sed 's/[\\"]/\\&/g')
     printf '{"systemMessage": "[MetaYGN fault] %s pipx install \\"%s\\""}\n' \
         "This session is not supervised, as the plugin needs the metaygn program. To install it, run:" "$root"
+elif [ "$1" = UserPromptSubmit ]; then
+    printf %s "$reply"  # a launcher whose program is gone has said so
 fi

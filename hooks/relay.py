@@ -16,13 +16,12 @@ import os
 import sys
 import time
 
-STARTS = ("SessionStart", "session.created")
-OPENINGS = (*STARTS, "UserPromptSubmit", "BeforeAgent", "chat.message")
+OPENINGS = ("SessionStart", "session.created", "UserPromptSubmit", "BeforeAgent", "chat.message")
 TOOL_CALLS = ("PreToolUse", "BeforeTool", "tool.execute.before")
 ENDINGS = ("SessionEnd", "dispose")
 REPLY_SECONDS = 10  # a model teacher may take eight
 START_SECONDS = 18
-SECONDS_BETWEEN_STARTS = 120
+SECONDS_BETWEEN_STARTS = 30  # for tool calls; a prompt always tries again
 
 
 class UnsupervisedError(Exception):
@@ -42,7 +41,7 @@ def main(data: str, settings_file: str, client: str, event: str, *words: str) ->
         if event in ENDINGS and not port:
             return b""
         if not port or (event in OPENINGS and upgraded_since_start(data)):
-            port = start(data, settings_file, insist=event in STARTS)
+            port = start(data, settings_file, insist=event in OPENINGS)
         reply = send(data, port, client, payload)
     except UnsupervisedError as fault:
         return explain(fault, client, event, settings_file)
@@ -65,9 +64,9 @@ def has_hooks(settings: bytes, client: str) -> bool:
     return any(f"/metaygn-hook{quote} {client} ".encode() in settings for quote in ("", "'"))
 
 
-def changed_at(path: str) -> float:
+def changed_at(path: str, *, follow: bool = True) -> float:
     try:
-        return os.stat(path).st_ctime
+        return os.stat(path, follow_symlinks=follow).st_ctime
     except OSError:
         return 0
 
@@ -78,15 +77,22 @@ def find_port(data: str) -> int | None:
         with open(f"{data}/daemon.lock", "rb") as lock:
             fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except BlockingIOError:
-        address = read(f"{data}/daemon.address").split()
+        address = read_address(f"{data}/daemon.address").split()
         return int(address[1]) if len(address) > 1 else None
     except OSError:
         pass
     return None
 
 
+def read_address(path: str) -> bytes:
+    try:
+        return os.readlink(os.fsencode(path))  # as a daemon leaves it on a full disk
+    except OSError:
+        return read(path)
+
+
 def upgraded_since_start(data: str) -> bool:
-    return changed_at(f"{data}/daemon.address") < changed_at(__file__) <= time.time()
+    return changed_at(f"{data}/daemon.address", follow=False) < changed_at(__file__) <= time.time()
 
 
 def start(data: str, settings_file: str, *, insist: bool) -> int:

@@ -1,15 +1,15 @@
-"""Finding this home's daemon and calling it."""
+"""Calling this home's daemon."""
 
 import http.client
 from contextlib import closing
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlencode
 
 import orjson
 
 from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.store.home import Home
-from metaygn_daemon.store.locks import is_locked
+from metaygn_daemon.store.presence import find_daemon as find_daemon
 
 
 class DaemonDownError(MetaygnError):
@@ -17,35 +17,20 @@ class DaemonDownError(MetaygnError):
         super().__init__("the daemon is not running. Start it with `metaygn start`.")
 
 
-class Address(NamedTuple):
-    pid: int
-    port: int
-    version: str
-
-
-def find_daemon(home: Home) -> Address | None:
-    """The address file outlives a killed daemon, so it counts only while the lock is held."""
-    if not is_locked(home.lock_file):
-        return None
-    try:
-        pid, port, version = home.address_file.read_text().split()[:3]
-        return Address(int(pid), int(port), version)
-    except (FileNotFoundError, ValueError):
-        return None
-
-
 def call(
     home: Home, method: str, path: str, body: object = None, *, timeout: float = 30, **query: Any
 ) -> Any:
-    """The route's JSON answer. Query values that are None are left out."""
+    """The route's JSON answer. A body of bytes is sent as it is. Query values that are None are left out."""
     if (address := find_daemon(home)) is None:
         raise DaemonDownError
     if query := {name: value for name, value in query.items() if value is not None}:
         path += "?" + urlencode(query, doseq=True)
     headers = {"Authorization": f"Bearer {home.token()}", "Content-Type": "application/json"}
+    if not isinstance(body, bytes | None):
+        body = orjson.dumps(body)
     with closing(http.client.HTTPConnection("127.0.0.1", address.port, timeout=timeout)) as connection:
         try:
-            connection.request(method, path, None if body is None else orjson.dumps(body), headers)
+            connection.request(method, path, body, headers)
             response = connection.getresponse()
             answer = orjson.loads(response.read())
         except (OSError, http.client.HTTPException, orjson.JSONDecodeError) as error:

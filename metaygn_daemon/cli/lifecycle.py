@@ -12,19 +12,21 @@ from itertools import chain
 from pathlib import Path
 
 from metaygn_daemon import __version__
-from metaygn_daemon.cli.api import Address, find_daemon
+from metaygn_daemon.cli import api
 from metaygn_daemon.cli.service import Service, managing_service
 from metaygn_daemon.clients.install.launchers import PROGRAM, RELAY, home_variables
 from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.model.resources import bundled
 from metaygn_daemon.model.settings import Settings
-from metaygn_daemon.store.home import Home, private_folder, write_private
+from metaygn_daemon.store.home import Home, private_folder
 from metaygn_daemon.store.locks import FileLock, is_locked
+from metaygn_daemon.store.presence import Address, find_daemon, is_taken, note_taken_port
 from metaygn_daemon.store.settings_file import load_settings
 
 PACKAGE = Path(__file__).parent.parent
 START_SECONDS = 60
 STOP_SECONDS = 15
+ANSWER_SECONDS = 2
 POLL_SECONDS = 0.02
 
 # A daemon outlives the agent whose hook started it, and has no use for that agent's credentials.
@@ -36,11 +38,13 @@ _NEEDED_VARIABLES = re.compile(
 
 
 def ensure_running(home: Home, *, reload: bool = False) -> Address:
-    """Replaces a daemon from before an upgrade or, with `reload`, one that is outdated in any way."""
+    """Replaces a daemon from before an upgrade or, with `reload`, one that is outdated or saves nothing."""
 
     def current() -> Address | None:
         address = find_daemon(home)
-        if address is None or runs_old_code(home, address) or (reload and is_outdated(home, address)):
+        if address is None or runs_old_code(home, address):
+            return None
+        if reload and (is_outdated(home, address) or _lacks_storage(home)):
             return None
         return address
 
@@ -92,10 +96,18 @@ def runs_old_settings(home: Home) -> bool:
     return _changed_since_start(home, home.settings_file)
 
 
+def _lacks_storage(home: Home) -> bool:
+    """It was started on a full disk, or its database has been deleted."""
+    try:
+        return not api.call(home, "GET", "/api/status", timeout=ANSWER_SECONDS)["has_storage"]
+    except (OSError, MetaygnError):  # it may just be busy
+        return False
+
+
 def _changed_since_start(home: Home, path: Path) -> bool:
     """The address is written well after the daemon has read its files, so the same tick is later too."""
     try:
-        return home.address_file.stat().st_ctime <= path.stat().st_ctime <= time.time()
+        return home.address_file.lstat().st_ctime <= path.stat().st_ctime <= time.time()
     except OSError:
         return False
 
@@ -110,7 +122,7 @@ def _is_here(address: Address) -> bool:
 
 def _is_coming_or_going(home: Home) -> bool:
     """A daemon holds the lock a little longer than it has an address, at both ends."""
-    return is_locked(home.lock_file) and not home.address_file.exists()
+    return is_locked(home.lock_file) and not os.path.lexists(home.address_file)
 
 
 def _turn_to_start(home: Home) -> FileLock:
@@ -118,6 +130,8 @@ def _turn_to_start(home: Home) -> FileLock:
 
 
 def _start_service(home: Home, service: Service, settings: Settings) -> Address:
+    if is_taken(settings.daemon.port):  # under systemd, the daemon would never get to see that
+        note_taken_port(home)
     service.start(settings.daemon.port)
     _wait_for(lambda: find_daemon(home), START_SECONDS)
     if address := find_daemon(home):
@@ -127,8 +141,9 @@ def _start_service(home: Home, service: Service, settings: Settings) -> Address:
 
 def _spawn(home: Home, settings: Settings) -> Address:
     """The shell exits at once, so the daemon is nobody's child. It holds a pipe that closes if it dies."""
-    output = home.log_file.with_name("start.log")
-    write_private(output, b"")
+    output = home.data / "start.log"  # not in logs/, which a full disk may have no room to make
+    output.touch(mode=0o600)
+    os.truncate(output, 0)
     died, alive = os.pipe()
     with open(died, "rb") as death:
         with open(alive, "wb"), output.open("ab") as log:

@@ -16,7 +16,7 @@ from metaygn_daemon.engine.recorder import Recorder, Write
 from metaygn_daemon.loop import runner
 from metaygn_daemon.loop.context import Facts, World
 from metaygn_daemon.model.episodes import Episode, TaskOutcome
-from metaygn_daemon.model.events import Event
+from metaygn_daemon.model.events import Event, EventKind
 from metaygn_daemon.model.policy import Policy
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.model.verdicts import Verdict
@@ -49,7 +49,7 @@ class Engine:
         self.world = world
         self._connection = connection
         self.trajectories = trajectories
-        self.trouble = trouble  # with storage, found at start
+        self.trouble = trouble  # with storage
         self.journal = Journal(connection)
         self.history = StoredHistory(connection)
         self.learning = Learning(connection)
@@ -83,6 +83,10 @@ class Engine:
             lifecycle.set_project(session, project(event.cwd))
         return session
 
+    def stop_saving(self, why: str) -> None:
+        log.error("storage trouble", trouble=why)
+        self.trajectories, self.trouble = None, f"{why}, so it saves nothing until you run `metaygn start`"
+
     def note_checkout(self, folder: str, repository: str) -> None:
         if self.recorder.fault:  # the next sweep notes it
             return
@@ -104,7 +108,7 @@ class Engine:
         """Commit a step, and word its reply."""
         verdict = step.verdict
         self.reported_edits.add(session, step.reported)
-        verdict.warning = self._warning(session, step)
+        verdict.warning = self._warning(session, event, step)
         reply = client.reply(event, verdict)
         warning = self._commit(session, event, step, reply)
         if warning:
@@ -141,12 +145,14 @@ class Engine:
                 evolver.record(population, outcome.policy_number, fitness)
             unscored.popleft()
 
-    def _warning(self, session: Session, step: runner.Step) -> str:
+    def _warning(self, session: Session, event: Event, step: runner.Step) -> str:
         warnings = [self.faults.note(stage, error, session.id) for stage, error in step.errors]
         # Trouble that is over is told once. Having no storage at all is told again and again.
         is_old_news = self.trajectories and self.faults.has_warned(self.trouble)
         if self.trouble and not is_old_news:
             warnings.append(self.faults.warning(self.trouble))
+        if self.faults.news and event.kind is EventKind.PROMPT and not session.demo:
+            warnings.append(self.faults.take_news())
         if step.problem:
             warnings.append(self.faults.warning(step.problem))
         return "\n".join(filter(None, warnings))

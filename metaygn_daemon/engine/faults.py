@@ -13,6 +13,7 @@ SECONDS_BETWEEN_WARNINGS = 10 * 60
 class Faults:
     def __init__(self) -> None:
         self.by_stage: Counter[str] = Counter()
+        self.news = ""  # of a fault that is over
         self._warned_at: dict[str, float] = {}
 
     def note(self, stage: str, error: Exception, session_id: str) -> str:
@@ -30,6 +31,10 @@ class Faults:
             return ""
         self._warned_at[problem] = now
         return f"[MetaYGN fault] MetaYGN has a problem: {problem}. Run `metaygn doctor`."
+
+    def take_news(self) -> str:
+        news, self.news = self.news, ""
+        return news and f"[MetaYGN fault] {news}"
 
     def has_warned(self, problem: str) -> bool:
         return problem in self._warned_at

@@ -123,6 +123,9 @@ class Snapshots:
             return False
         return session.project in self._projects or os.access(f"{session.project or os.devnull}/", os.X_OK)
 
+    def turn_off(self) -> None:
+        self._settings = structs.replace(self._settings, enabled=False)
+
     def with_call_ids(self, session: Session, event: Event) -> Event:
         """For a client that gives none: a result gets the id of the latest call that was just like it."""
         calls = [event.call] if event.call else [result.call for result in event.results]

@@ -24,6 +24,7 @@ from metaygn_daemon.model.settings import Settings
 from metaygn_daemon.server import (
     control_routes,
     dashboard,
+    home_watch,
     hook_routes,
     learning_routes,
     memory_routes,
@@ -100,7 +101,16 @@ def _front_door(gate: Gate) -> Middleware:
 
 async def _work_in_background(app: web.Application) -> AsyncIterator[None]:
     task = asyncio.create_task(app[BACKGROUND].run())
+
+    def stop_saving(why: str) -> None:
+        """Or the daemon would make anew the files that somebody has just deleted."""
+        task.cancel()
+        app[HOOKS].snapshots.turn_off()
+        app[ENGINE].stop_saving(why)
+
+    watch = asyncio.create_task(home_watch.watch(app[HOME], stop_saving))
     yield
+    watch.cancel()
     task.cancel()
     with contextlib.suppress(asyncio.CancelledError):
         await task

@@ -10,6 +10,7 @@ import hmac
 import secrets
 import time
 from collections import OrderedDict
+from collections.abc import Callable
 from pathlib import Path
 
 from aiohttp import web
@@ -46,7 +47,7 @@ class Cookies:
     """Signed with the token and stored nowhere, so they outlive a restart and end with the token."""
 
     def __init__(self, home: Home, port: int) -> None:
-        self._name, self._secret = f"metaygn_{port}", home.token().encode()
+        self._name, self._secret = f"metaygn_{port}", _read(home.token)
 
     def grant(self, response: web.Response, now: float) -> None:
         expiry = str(int(now + COOKIE_SECONDS))
@@ -69,7 +70,7 @@ class Gate:
     def __init__(self, home: Home, port: int) -> None:
         self._hosts = {f"127.0.0.1:{port}", f"localhost:{port}"}
         self._origins = {f"http://{host}" for host in self._hosts}
-        self._token, self._hook_token = home.token().encode(), home.hook_token().encode()
+        self._token, self._hook_token = _read(home.token), _read(home.hook_token)
         self._cookies = Cookies(home, port)
 
     def refusal(self, request: web.Request) -> web.Response | None:
@@ -115,6 +116,14 @@ def locked_page(headline: str) -> web.Response:
     policy = f"default-src 'none'; style-src 'sha256-{digest}'; frame-ancestors 'none'"
     headers = {"Content-Security-Policy": policy, "Cache-Control": "no-store"}
     return web.Response(status=401, text=page, content_type="text/html", headers=headers)
+
+
+def _read(token: Callable[[], str]) -> bytes:
+    """Where a first token cannot be written, nobody has one. The relay's socket needs none."""
+    try:
+        return token().encode()
+    except OSError:
+        return secrets.token_hex(32).encode()
 
 
 def _bearer(authorization: str) -> bytes:

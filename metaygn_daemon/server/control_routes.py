@@ -47,6 +47,8 @@ async def status(request: web.Request) -> web.Response:
             "sessions": sessions,
             "last_event_at": last_event_at,
             "stage_faults": dict(engine.faults.by_stage),
+            "notice": engine.faults.news or None,
+            "has_storage": engine.trajectories is not None,
             "storage_fault": engine.recorder.fault or engine.trouble or None,
         }
     )

@@ -14,12 +14,14 @@ import uvloop
 from aiohttp import web
 
 from metaygn_daemon import __version__
+from metaygn_daemon.clients.install.claude_code import ClaudeCode
 from metaygn_daemon.engine.logs import log_to
 from metaygn_daemon.model.errors import MetaygnError
-from metaygn_daemon.server import hook_socket, systemd
+from metaygn_daemon.server import hook_socket, hook_token, systemd
 from metaygn_daemon.server.app import build_app
-from metaygn_daemon.server.http import HOOKS
-from metaygn_daemon.store.home import Home, private_folder, write_private
+from metaygn_daemon.server.http import ENGINE
+from metaygn_daemon.store import presence
+from metaygn_daemon.store.home import Home, private_folder
 from metaygn_daemon.store.locks import FileLock
 from metaygn_daemon.store.recovery import open_storage
 from metaygn_daemon.store.settings_file import load_settings
@@ -31,37 +33,46 @@ SHUTDOWN_SECONDS = 3
 OBJECTS_BETWEEN_COLLECTIONS = 5000  # one proxied request holds more than the default of 700
 
 
-def serve(home: Home, port: int | None, announce: Callable[[int], None]) -> None:
+def serve(home: Home, port: int | None, announce: Callable[[str], None]) -> None:
     inherited = systemd.inherited_socket()
     os.umask(0o077)
     settings = load_settings(home)
-    remedy = f"set `daemon.port` in {home.settings_file}"
-    with only_instance(home), inherited or listen(port or settings.daemon.port, remedy) as listener:
+    port = int(inherited.getsockname()[1]) if inherited else port or settings.daemon.port
+    if not inherited:
+        presence.dismiss_stray(home, port)
+    with only_instance(home), inherited or _listen(home, port) as listener:
         storage = open_storage(home.database)
         log_to(home.log_file)
         if storage.trouble:
             log.error("storage trouble", trouble=storage.trouble)
-        port = int(listener.getsockname()[1])
+        news = hook_token.renew_if_exposed(home, port)
         relay_listener = hook_socket.listen(home)
 
         def ready() -> None:
-            with suppress(OSError):  # hooks that know the port can still reach it
-                write_private(home.address_file, f"{os.getpid()} {port} {__version__}\n".encode())
+            with suppress(OSError):  # its output may be a file on a full disk
+                announce(f"MetaYGN is listening on 127.0.0.1:{port}.\n{news}".strip())
+            presence.publish(home, presence.Address(os.getpid(), port, __version__))
             log.info("started", port=port, version=__version__)
             systemd.notify("READY=1")
-            announce(port)
 
         with closing(storage.connection):
-            uvloop.run(_run(build_app(home, settings, storage, port), listener, relay_listener, ready))
+            app = build_app(home, settings, storage, port)
+            app[ENGINE].faults.news = news
+            uvloop.run(_run(app, listener, relay_listener, ready))
         log.info("stopped")
 
 
-def listen(port: int, remedy: str) -> socket.socket:
+def _listen(home: Home, port: int) -> socket.socket:
     try:
         return socket.create_server(("127.0.0.1", port), backlog=256)
     except OSError as error:
-        problem = "is taken by another program" if error.errno == errno.EADDRINUSE else "cannot be opened"
-        raise MetaygnError(f"port {port} {problem}. Free it, or {remedy}.") from None
+        remedy = f"Free it, or set `daemon.port` in {home.settings_file}."
+        if error.errno != errno.EADDRINUSE:
+            raise MetaygnError(f"port {port} cannot be opened. {remedy}") from None
+        presence.note_taken_port(home)
+        if ClaudeCode(home).http_port() == port:
+            remedy += " Meanwhile that program is sent Claude Code's tool calls and their output."
+        raise MetaygnError(f"port {port} is taken by another program. {remedy}") from None
 
 
 async def _run(
@@ -81,7 +92,7 @@ async def _run(
         on_exit.callback(watchdog.cancel)
         on_exit.push_async_callback(runner.cleanup)
         if relay_listener:
-            await on_exit.enter_async_context(hook_socket.serving(relay_listener, app[HOOKS]))
+            await on_exit.enter_async_context(hook_socket.serving(relay_listener, app))
         on_exit.callback(systemd.notify, "STOPPING=1")
         gc.freeze()  # what start-up made lives for good, so no collection on a hook's time need walk it
         gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
@@ -99,12 +110,6 @@ def only_instance(home: Home) -> Iterator[None]:
             raise MetaygnError(
                 f"a daemon is already running for {home.data}. `metaygn stop` ends it."
             ) from None
-        _withdraw_address(home)
-        stack.callback(_withdraw_address, home)
+        presence.withdraw(home)
+        stack.callback(presence.withdraw, home)
         yield
-
-
-def _withdraw_address(home: Home) -> None:
-    for path in (home.address_file, home.socket_file):
-        with suppress(OSError):
-            path.unlink()

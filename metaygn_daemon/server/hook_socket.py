@@ -1,7 +1,8 @@
 """The Unix socket that the relay talks to. Only the home's owner can reach it, so it needs no token.
 
 A caller sends the client's name on a line, then the payload, and closes its half. The answer is the line `ok`
-and what the hook is to print, or else one line that says what went wrong.
+and what the hook is to print, or else one line that says what went wrong. In place of a client, the first
+line may ask for the `statusline`, or `statusline plain`.
 """
 
 import asyncio
@@ -12,12 +13,13 @@ from typing import Any
 
 import msgspec
 import structlog
+from aiohttp import web
 
 from metaygn_daemon.clients import CLIENTS
-from metaygn_daemon.engine.live import Hooks
 from metaygn_daemon.model.errors import BadInputError, MetaygnError
 from metaygn_daemon.model.text import one_line
-from metaygn_daemon.server.http import BODY_SECONDS, MOST_BODY_BYTES
+from metaygn_daemon.server.dashboard.status_line import status_line
+from metaygn_daemon.server.http import BODY_SECONDS, HOOKS, MOST_BODY_BYTES
 from metaygn_daemon.store.home import Home
 
 log = structlog.get_logger()
@@ -41,11 +43,11 @@ def listen(home: Home) -> socket.socket | None:
 
 
 @contextlib.asynccontextmanager
-async def serving(listener: socket.socket, hooks: Hooks) -> AsyncIterator[None]:
+async def serving(listener: socket.socket, app: web.Application) -> AsyncIterator[None]:
     conversations: set[asyncio.Task[None]] = set()
 
     def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        task = asyncio.create_task(_converse(hooks, reader, writer))
+        task = asyncio.create_task(_converse(app, reader, writer))
         conversations.add(task)
         task.add_done_callback(conversations.discard)
 
@@ -58,10 +60,10 @@ async def serving(listener: socket.socket, hooks: Hooks) -> AsyncIterator[None]:
             await asyncio.wait(conversations, timeout=SHUTDOWN_SECONDS)
 
 
-async def _converse(hooks: Hooks, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+async def _converse(app: web.Application, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
     with contextlib.closing(writer):
         try:
-            answer = b"ok\n" + _printed(await _reply(hooks, reader))
+            answer = b"ok\n" + await _reply(app, reader)
         except MetaygnError as error:
             answer = one_line(str(error), 300).rstrip(".").encode()
         except (ConnectionError, TimeoutError):
@@ -73,7 +75,7 @@ async def _converse(hooks: Hooks, reader: asyncio.StreamReader, writer: asyncio.
             writer.write(answer)
 
 
-async def _reply(hooks: Hooks, reader: asyncio.StreamReader) -> dict[str, Any]:
+async def _reply(app: web.Application, reader: asyncio.StreamReader) -> bytes:
     message = bytearray()
     async with asyncio.timeout(BODY_SECONDS):
         while piece := await reader.read(1 << 20):
@@ -81,10 +83,12 @@ async def _reply(hooks: Hooks, reader: asyncio.StreamReader) -> dict[str, Any]:
             if len(message) > MOST_BODY_BYTES:
                 raise BadInputError(f"the event is over the limit of {MOST_BODY_BYTES >> 20} MiB")
     name, _, payload = bytes(message).partition(b"\n")
+    if name.startswith(b"statusline"):
+        return status_line(app, payload, plain=name.endswith(b"plain")).encode()
     client = CLIENTS.get(name.decode(errors="replace"))
     if client is None:
         raise BadInputError(f"the client must be one of {', '.join(CLIENTS)}")
-    return await hooks.answer(client, payload)
+    return _printed(await app[HOOKS].answer(client, payload))
 
 
 def _printed(reply: dict[str, Any]) -> bytes:

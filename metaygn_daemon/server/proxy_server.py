@@ -83,7 +83,11 @@ class _ProxyServer:
         try:
             listener = stack.enter_context(socket.create_server(("127.0.0.1", port)))
         except OSError as error:
-            problem = "is taken by another program" if error.errno == errno.EADDRINUSE else "cannot be opened"
+            problem = "cannot be opened"
+            if error.errno == errno.EADDRINUSE:
+                problem = (
+                    "is taken by another program, to which an agent that uses the proxy sends its API key"
+                )
             self._cannot_start(
                 f"port {port} {problem}. Free it, or set `proxy.port` and run `metaygn install --proxy`."
             )

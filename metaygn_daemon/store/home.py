@@ -63,13 +63,22 @@ class Home:
 
     @property
     def address_file(self) -> Path:
-        """One line, "PID PORT VERSION", written once the daemon listens."""
+        """One line, "PID PORT VERSION", written once the daemon listens. On a full disk, a link to that."""
         return self.data / "daemon.address"
 
     @property
     def socket_file(self) -> Path:
         """Where the relay reaches the daemon."""
         return self.data / "daemon.sock"
+
+    @property
+    def hook_token_file(self) -> Path:
+        return self.data / "hook-token"
+
+    @property
+    def exposure_marker(self) -> Path:
+        """Present from when another program is seen on the daemon's port until the hook token is replaced."""
+        return self.data / "hook-token.exposed"
 
     def guarded_paths(self) -> tuple[str, ...]:
         """Folders of settings that the guard cannot know by name: ours, and a client's that was moved."""
@@ -78,19 +87,26 @@ class Home:
 
     def token(self) -> str:
         """Opens every route."""
-        return self._secret("token")
+        return _secret(self.data / "token")
 
     def hook_token(self) -> str:
         """Opens /hooks/ only, because agents can read the settings that hold it."""
-        return self._secret("hook-token")
+        return _secret(self.hook_token_file)
 
-    def _secret(self, name: str) -> str:
-        path = self.data / name
-        if not path.exists():
-            write_private(path, secrets.token_urlsafe(32).encode() + b"\n", replace=False)
-        elif not path.read_bytes().strip():
-            write_private(path, secrets.token_urlsafe(32).encode() + b"\n")
-        return path.read_text().strip()
+    def renew_hook_token(self) -> None:
+        write_private(self.hook_token_file, _new_secret())
+
+
+def _secret(path: Path) -> str:
+    if not path.exists():
+        write_private(path, _new_secret(), replace=False)
+    elif not path.read_bytes().strip():
+        write_private(path, _new_secret())
+    return path.read_text().strip()
+
+
+def _new_secret() -> bytes:
+    return secrets.token_urlsafe(32).encode() + b"\n"
 
 
 def private_folder(path: Path) -> Path:

@@ -1,7 +1,4 @@
-"""Locks between processes. The system releases each when its holder dies, so none goes stale.
-
-The status line imports this on every redraw, which is why it needs nothing but `fcntl`, `os` and `time`.
-"""
+"""Locks between processes. The system releases each when its holder dies, so none goes stale."""
 
 import fcntl
 import os

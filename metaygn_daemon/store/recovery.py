@@ -27,7 +27,7 @@ def open_storage(path: Path) -> Storage:
         trouble = f"its database was damaged, so it is now at {kept} and a new one was begun"
         return Storage(open_database(path), trouble=trouble)
     except (OSError, sqlite3.Error) as error:
-        trouble = f"it cannot write to {path} ({error}), so it saves nothing until it is restarted"
+        trouble = f"it cannot write to {path} ({error}), so it saves nothing until you run `metaygn start`"
         return Storage(open_scratch_database(), durable=False, trouble=trouble)
 
 

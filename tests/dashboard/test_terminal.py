@@ -51,6 +51,11 @@ def test_the_status_line_explains_bad_input(busy, stdin):
     assert status_line(stdin) == "MetaYGN expects the client's JSON on standard input\n"
 
 
+def test_the_status_line_uses_the_port_where_there_is_no_socket(daemon):
+    daemon.home.socket_file.unlink()
+    assert status_line("{}") == "MetaYGN running\n"
+
+
 def test_the_status_line_imports_nothing_heavy(busy):
     program = [sys.executable, "-X", "importtime", "-m", "metaygn_daemon", "statusline"]
     result = subprocess.run(program, input="", capture_output=True, text=True)

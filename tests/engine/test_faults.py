@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import json
+import os
 import resource
 import shutil
 import signal
@@ -12,12 +13,19 @@ import subprocess
 import sys
 import threading
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
+from metaygn_daemon.cli import lifecycle
+from metaygn_daemon.clients.install.launchers import hook_launcher, write_launchers
 from metaygn_daemon.store.database import JOURNAL_MIGRATIONS, open_database
+from metaygn_daemon.store.home import Home
+from metaygn_daemon.store.locks import is_locked
+from metaygn_daemon.store.presence import find_daemon
 from tests.agent import Agent, Loop, kinds
-from tests.support import METAYGN, Daemon, eventually, metaygn, unavailable
+from tests.small_disk import with_small_disk
+from tests.support import METAYGN, Daemon, eventually, free_port, metaygn, unavailable
 
 
 def asks(reply):
@@ -149,6 +157,34 @@ def test_starting_on_an_unwritable_home_still_guards_and_says_so(daemon, spoil):
     reply = Agent(daemon.hook).propose("git reset --hard")
     assert asks(reply)
     assert "saves nothing" in reply["systemMessage"]
+
+
+def test_on_a_full_disk_a_hook_starts_a_daemon_that_guards_and_can_be_found(tmp_path):
+    with_small_disk(tmp_path / "disk", start_on_a_full_disk)
+
+
+def start_on_a_full_disk(disk):
+    os.environ["METAYGN_HOME"] = disk
+    home, filler = Home.locate(), Path(disk, "filler")
+    home.settings_file.write_text(f"[daemon]\nport = {free_port()}\n")
+    write_launchers(home)
+    with contextlib.suppress(OSError):
+        filler.write_bytes(bytes(5_000_000))
+
+    def relay(payload):
+        command = [hook_launcher(home), "claude-code", payload["hook_event_name"]]
+        return json.loads(subprocess.check_output(command, input=json.dumps(payload).encode()))
+
+    try:
+        assert "saves nothing" in Agent(relay).prompt()["systemMessage"]
+        first = find_daemon(home)
+        Agent(relay).prompt()
+        assert asks(Agent(relay).propose("git reset --hard"))
+        assert lifecycle.stop(home) == first
+        assert first
+        assert not is_locked(home.lock_file)
+    finally:
+        lifecycle.stop(home)
 
 
 def test_a_database_that_will_not_open_is_set_aside_with_its_trajectories_kept(daemon):

@@ -3,9 +3,6 @@
 import contextlib
 import json
 import os
-import shutil
-import subprocess
-import sys
 import tarfile
 from pathlib import Path
 
@@ -17,7 +14,8 @@ from metaygn_daemon.workspace import retention
 from metaygn_daemon.workspace.history import store_of
 from tests.agent import Agent, pytest_output
 from tests.engine.test_hook_path import altered_daemon
-from tests.support import Daemon, metaygn, unavailable
+from tests.small_disk import with_small_disk
+from tests.support import Daemon, metaygn
 from tests.workspace.project import Folder
 
 TELLING = """
@@ -203,28 +201,8 @@ def test_they_can_be_turned_off(home, folder):
     assert not home.snapshots.exists()
 
 
-@contextlib.contextmanager
-def small_disk(folder):
-    """A file system of 4 MB, mounted in a namespace of its own and reached through /proc."""
-    folder.mkdir()
-    script = 'mount -t tmpfs -o size=4m none "$0" && echo mounted && read line'
-    if not shutil.which("unshare"):
-        unavailable("a small disk needs Linux, with `unshare`")
-    command = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, folder]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
-        if not holder.stdout.readline():
-            unavailable("mount namespaces are not allowed here")
-        yield ["nsenter", f"--target={holder.pid}", "--user", "--mount", "--preserve-credentials"]
-
-
 def test_a_full_disk_is_told_and_loses_nothing(tmp_path):
-    with small_disk(tmp_path / "disk") as inside:
-        script = f"from tests.engine import test_snapshots as t; t.on_a_full_disk('{tmp_path}/disk')"
-        root = Path(__file__).parents[2]
-        done = subprocess.run(
-            [*inside, f"--wd={root}", sys.executable, "-c", script], capture_output=True, text=True
-        )
-    assert done.returncode == 0, done.stderr
+    with_small_disk(tmp_path / "disk", on_a_full_disk)
 
 
 def on_a_full_disk(disk):

@@ -1,18 +1,22 @@
 import fcntl
+import http.client
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 from metaygn_daemon.cli import api, lifecycle
 from metaygn_daemon.clients.install import installed_clients
 from metaygn_daemon.store.home import Home
+from tests.agent import Agent
 from tests.e2e.rig import write
-from tests.support import METAYGN, free_port, metaygn
+from tests.support import METAYGN, Daemon, eventually, free_port, metaygn
 
 
 def test_start_status_and_stop(run, home, port):
@@ -75,6 +79,54 @@ def test_stop_signals_no_process_but_a_daemon(run, home):
 
         assert "another container" in run("stop", status=1)
     assert bystander.returncode == 0
+
+
+@pytest.mark.parametrize("command", ["start", "stop"])
+def test_a_daemon_whose_data_folder_is_deleted_guards_says_so_and_gives_way(
+    run, home, port, project, command
+):
+    settings = home.settings_file.read_text()
+    with Daemon(home, port) as stray:
+        headers = {"Authorization": f"Bearer {home.token()}"}
+
+        def ask(method, path, body=None):
+            with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+                connection.request(method, path, body and json.dumps(body), headers)
+                return json.load(connection.getresponse())
+
+        shutil.rmtree(home.data)
+        eventually(lambda: ask("GET", "/api/status")["storage_fault"])
+        agent = Agent(lambda payload: ask("POST", "/hooks/claude-code", payload), project=project)
+        assert "have been deleted or moved" in agent.prompt()["systemMessage"]
+        assert "deny" in str(agent.propose("rm -rf ~"))
+        agent.test("test_add")
+        agent.send("SessionEnd")
+        assert not home.data.exists()
+        write(home.settings_file, settings)
+
+        assert {"start": "is running", "stop": "has stopped"}[command] in run(command)
+
+        assert stray.process.wait(60) == 0
+        assert (api.find_daemon(home) is not None) == (command == "start")
+
+
+def test_start_replaces_a_daemon_whose_database_is_deleted(run, home, port):
+    with Daemon(home, port) as daemon:
+        for path in home.data.glob("metaygn.db*"):
+            path.unlink()
+        eventually(lambda: daemon.get("/api/status")["storage_fault"])
+
+        assert "saves nothing until you run `metaygn start`" in run("doctor", status=1)
+        assert "was restarted" in run("start")
+        assert daemon.get("/api/status")["storage_fault"] is None
+
+
+def test_stop_does_not_deny_a_daemon_that_could_leave_no_address(run, home):
+    home.data.mkdir()
+    with home.lock_file.open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+
+        assert "lsof" in run("stop", status=1)
 
 
 def test_without_metaygn_home_the_launcher_still_finds_the_same_folders(run, user_home, monkeypatch):

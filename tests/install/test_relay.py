@@ -3,6 +3,7 @@ import os
 import shlex
 import shutil
 import socket
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -19,6 +20,13 @@ TOOL_CALLS = [
     ("gemini", "BeforeTool"),
     ("copilot", "PreToolUse"),
     ("opencode", "tool.execute.before"),
+]
+PROMPTS = [
+    ("claude-code", "UserPromptSubmit"),
+    ("codex", "UserPromptSubmit"),
+    ("gemini", "BeforeAgent"),
+    ("copilot", "UserPromptSubmit"),
+    ("opencode", "chat.message"),
 ]
 
 
@@ -135,24 +143,47 @@ def test_a_daemon_that_will_not_start_is_explained_and_not_retried_at_every_call
     assert "Did you mean `daemon.port`?" in fire("PreToolUse")["systemMessage"]
     tried_at = (home.data / "start-failure").stat().st_mtime_ns
     assert fire("PreToolUse") == {}
-    assert "Did you mean `daemon.port`?" in fire("UserPromptSubmit")["systemMessage"]
     assert (home.data / "start-failure").stat().st_mtime_ns == tried_at
+    assert "Did you mean `daemon.port`?" in fire("UserPromptSubmit")["systemMessage"]
 
     home.settings_file.write_text(f"[daemon]\nport = {port}\n")
     assert fire("PreToolUse") == {}
     assert events_heard(home) == 1
 
 
-def test_whoever_took_a_killed_daemons_port_gets_no_event(run, fire, home, port):
+def test_whoever_took_the_port_gets_no_relayed_event_and_a_token_that_soon_opens_nothing(
+    run, fire, home, port
+):
     run("install", "claude-code")
+    settings = INSTALLERS["claude-code"](home).hooks_file
+    exposed, before = home.hook_token(), settings.read_text()
     home.lock_file.touch()
     home.address_file.write_text(f"{os.getpid()} {port} 0\n")
 
     with socket.create_server(("127.0.0.1", port)) as other_program:
-        assert f"port {port} is taken" in fire("SessionStart")["systemMessage"]
+        said = fire("UserPromptSubmit", prompt="Hello")["systemMessage"]
+        assert f"port {port} is taken" in said
+        assert "that program is sent Claude Code's tool calls" in said
         other_program.setblocking(False)
         with pytest.raises(BlockingIOError):
             other_program.accept()
+    assert settings.read_text() == before  # or it would get the new token too
+
+    assert "That token is no longer valid" in fire("UserPromptSubmit", prompt="Hello")["systemMessage"]
+    assert fire("UserPromptSubmit", prompt="Hello") == {}
+    assert settings.read_text() == before.replace(exposed, home.hook_token())
+    for token, status in ((exposed, 401), (home.hook_token(), 200)):
+        headers, event = {"Authorization": f"Bearer {token}"}, {"session_id": "s", "hook_event_name": "Stop"}
+        assert Daemon(home, port).request("POST", "/hooks/claude-code", event, headers)[0] == status
+
+
+def test_hooks_that_still_post_to_the_taken_port_do_not_get_the_new_token(run, home, port):
+    run("install", "claude-code")
+    home.exposure_marker.touch()
+    home.settings_file.write_text(f"[daemon]\nport = {free_port()}\n")
+
+    assert "no longer valid. Run `metaygn install`" in run("start")
+    assert home.hook_token() not in INSTALLERS["claude-code"](home).hooks_file.read_text()
 
 
 def test_fail_closed_denies_in_each_clients_own_words(run, fire, home, port):
@@ -182,6 +213,9 @@ def test_a_missing_program_blocks_only_under_fail_closed(run, fire, home, port, 
     for client, event in TOOL_CALLS:
         assert is_denial(fire(event, client)) is fail_closed
         assert "metaygn install" in str(fire(INSTALLERS[client].opening, client))
+    for client, prompt in PROMPTS if gone != "home" else ():
+        (said,) = set(fire(prompt, client)) - {"type"}
+        assert said == ("message" if client == "copilot" else "systemMessage")
 
 
 def test_http_hooks_that_point_at_an_old_port_are_noticed(run, fire, home, port):
@@ -244,3 +278,14 @@ def test_the_next_prompt_after_an_upgrade_replaces_the_daemon(run, fire, home, p
     assert fire("UserPromptSubmit", "codex", prompt="Hello") == {}
     assert api.find_daemon(home).pid != old.pid
     assert events_heard(home) == 3
+
+
+def test_the_plugin_says_at_a_prompt_that_the_program_is_gone(home):
+    launchers.write_launchers(home)
+    launcher = launchers.hook_launcher(home)
+    launcher.write_text(launcher.read_text().replace(sys.executable, "/no/python"))
+
+    plugin = ["sh", launchers.bundled("hooks", "plugin.sh"), "UserPromptSubmit"]
+    reply = json.loads(subprocess.run(plugin, input="{}", capture_output=True, text=True).stdout)
+
+    assert "its program has moved or been removed" in reply["systemMessage"]

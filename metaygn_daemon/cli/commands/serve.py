@@ -11,4 +11,4 @@ from metaygn_daemon.store.home import Home
 def command(port: int | None) -> None:
     from metaygn_daemon.server.daemon import serve
 
-    serve(Home.locate(), port, lambda port: tell(f"MetaYGN is listening on 127.0.0.1:{port}."))
+    serve(Home.locate(), port, tell)

@@ -10,6 +10,7 @@ from metaygn_daemon.cli.service import managing_service, service_for
 from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.model.text import counted
 from metaygn_daemon.store.home import Home
+from metaygn_daemon.store.presence import may_have_stray
 from metaygn_daemon.store.settings_file import load_settings
 
 ANSWER_SECONDS = 10
@@ -25,7 +26,12 @@ def daemon(home: Home) -> Iterator[Remark]:
         yield Level.FAULT, "it was started before an upgrade. Run `metaygn start` to replace it."
     status = ask(home, "/api/status")
     yield Level.OK, f"{address.version} answers on 127.0.0.1:{address.port}"
-    if problem := status["storage_fault"]:
+    if notice := status.get("notice"):
+        yield Level.NOTE, notice
+    problem = status["storage_fault"]
+    if not status.get("has_storage", True):  # a daemon from before an upgrade does not say
+        yield Level.FAULT, f"{problem}."
+    elif problem:
         yield Level.FAULT, f"it cannot save events ({problem}). Check the disk that holds {home.data}."
     for stage, count in status["stage_faults"].items():
         failed = f"the {stage} stage failed {counted(count, 'time')}"
@@ -66,8 +72,11 @@ def _why_down(home: Home) -> str:
             socket.create_server(("127.0.0.1", port)).close()
     except OSError as error:
         problem = "may not be opened by you" if isinstance(error, PermissionError) else "is taken"
-        return (
+        advice = (
             f"not running, and port {port} {problem}. Free it (`lsof -i :{port}` names its holder), or set "
             f"`daemon.port` in {home.settings_file} and run `metaygn install`."
         )
+        if may_have_stray(home, port):
+            advice += " If the data folder was deleted under a running daemon, `metaygn start` replaces that."
+        return advice
     return "not running. Run `metaygn start`."

@@ -13,7 +13,7 @@ from metaygn_daemon.cli.on_path import path_advice
 from metaygn_daemon.clients.install.launchers import find_perl
 from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.model.text import counted
-from metaygn_daemon.store.database import open_database
+from metaygn_daemon.store.database import open_database, require_sqlite
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.keys import key_file
 from metaygn_daemon.store.project_settings import load_project_settings
@@ -25,6 +25,7 @@ LEAST_FREE_BYTES = 50 << 20
 
 
 def program(home: Home) -> Iterator[Remark]:
+    require_sqlite()
     if advice := path_advice(home):
         yield Level.NOTE, advice
     if find_perl() is None:
@@ -45,7 +46,7 @@ def permissions(home: Home) -> Iterator[Remark]:
         return
     if not os.access(home.data, os.R_OK | os.W_OK | os.X_OK):
         raise MetaygnError(f"you cannot write to {home.data}. Take it back with chown, or set METAYGN_HOME.")
-    secrets = (home.data / "token", home.data / "hook-token", key_file(home), home.database)
+    secrets = (home.data / "token", home.hook_token_file, key_file(home), home.database)
     if exposed := [str(path) for path in secrets if path.exists() and path.stat().st_mode & 0o077]:
         yield Level.FAULT, f"secrets are open to other users. Run: chmod 600 {shlex.join(exposed)}"
     elif home.data.stat().st_mode & 0o077:

@@ -5,6 +5,7 @@ import shlex
 import subprocess
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from metaygn_daemon.clients import claude_code
 from metaygn_daemon.clients.install.copies import Agent
@@ -84,6 +85,22 @@ class ClaudeCode(Installer):
             plugins = table_in(dict(settings), "enabledPlugins", self.hooks_file)
             return any(name.startswith("metaygn@") and enabled for name, enabled in plugins.items())
         return False
+
+    def http_port(self) -> int | None:
+        """Where its http hooks post, if it has any."""
+        with contextlib.suppress(BadInputError, ValueError):
+            return urlsplit(str(self.installed_hooks().get("PreToolUse", {}).get("url", ""))).port
+        return None
+
+    def replace_token(self, old: str) -> None:
+        """No other byte of the settings changes."""
+        draft = Draft(self.home)
+        settings = draft.read(self.hooks_file) or b""
+        if old.encode() not in settings:
+            raise BadInputError(f"{self.hooks_file} has another token.")
+        draft.write(self.hooks_file, settings.replace(old.encode(), self.home.hook_token().encode()))
+        draft.keep_private(self.hooks_file)
+        draft.apply()
 
     def _uses_http(self, draft: Draft, wiring: Wiring) -> bool:
         installed = self.installed_hooks().get("PreToolUse")

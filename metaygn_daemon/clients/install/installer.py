@@ -13,14 +13,11 @@ from metaygn_daemon.clients.abilities import ABILITIES
 from metaygn_daemon.clients.install import copies
 from metaygn_daemon.clients.install.draft import Draft, table_in
 from metaygn_daemon.clients.install.hook_table import Hook, our_hooks, set_our_hooks
-from metaygn_daemon.clients.install.launchers import hook_launcher, program_launcher
+from metaygn_daemon.clients.install.launchers import GONE, hook_launcher, program_launcher
 from metaygn_daemon.store.home import Home
 
 SERVER_NAME = "metaygn"
 RELAY_SECONDS = 30  # time to start the daemon and then wait for its reply
-
-_GONE = "its program has moved or been removed. Run `metaygn install` to repair the hooks."
-
 
 Transport = Literal["http", "script"]
 
@@ -115,9 +112,9 @@ class Installer(ABC):
         relay = shlex.join([str(hook_launcher(self.home)), self.name, event, *options])
         last_word = None
         if event == self.opening and not self.project:  # a project's file may reach people without MetaYGN
-            last_word = self.notice(f"[MetaYGN fault] This session is not supervised, as {_GONE}")
+            last_word = self.notice(f"[MetaYGN fault] This session is not supervised, as {GONE}")
         elif event == self.tool_call and wiring.fail_closed:
-            last_word = self.denial(f"[MetaYGN fail-closed] Tell the user that no tool can run, as {_GONE}")
+            last_word = self.denial(f"[MetaYGN fail-closed] Tell the user that no tool can run, as {GONE}")
         otherwise = f"echo {shlex.quote(json.dumps(last_word))}" if last_word else "true"
         return f"{relay} 2>/dev/null || {otherwise}"
 

@@ -4,12 +4,14 @@ Only they know where Python and the package are. So settings stay the same throu
 which matters most to Codex, where every change to a hook must be approved again.
 """
 
+import json
 import os
 import shlex
 import shutil
 import sys
 from pathlib import Path
 
+from metaygn_daemon.clients import copilot
 from metaygn_daemon.model.resources import bundled
 from metaygn_daemon.store.home import Home, write_private
 
@@ -18,7 +20,16 @@ PROGRAM = (sys.executable, "-E", "-P", "-m", "metaygn_daemon")
 RELAY = bundled("hooks", "relay.py")
 FAST_RELAY = bundled("hooks", "relay.pl")
 
+GONE = "its program has moved or been removed. Run `metaygn install` to repair the hooks."
+
 _HEADER = "#!/bin/sh\n# Written by `metaygn install` and `metaygn start`. Changes will be lost.\n"
+_CHECK_AT_PROMPTS = """\
+case $2 in UserPromptSubmit | BeforeAgent)
+    if [ ! -x {python} ] || [ ! -f {relay} ]; then
+        [ "$1" = copilot ] && echo {for_copilot} || echo {for_others}
+        exit 1
+    fi
+esac"""
 
 
 def program_launcher(home: Home) -> Path:
@@ -55,9 +66,20 @@ def write_launchers(home: Home) -> None:
 
 def _relay_script(home: Home) -> str:
     relay = (sys.executable, "-I", "-S", str(RELAY), str(home.data), str(home.settings_file))
-    in_python = f'exec {shlex.join(relay)} "$@"\n'
+    lines = [_check_at_prompts()]
     perl = find_perl()
-    if perl is None:
-        return in_python
-    in_perl = shlex.join((perl, str(FAST_RELAY), str(len(relay)), *relay))
-    return f'unset PERL5OPT PERL5LIB PERLLIB\n[ -x {shlex.quote(perl)} ] && exec {in_perl} "$@"\n{in_python}'
+    if perl:
+        in_perl = shlex.join((perl, str(FAST_RELAY), str(len(relay)), *relay))
+        lines += ["unset PERL5OPT PERL5LIB PERLLIB", f'[ -x {shlex.quote(perl)} ] && exec {in_perl} "$@"']
+    return "\n".join([*lines, f'exec {shlex.join(relay)} "$@"\n'])
+
+
+def _check_at_prompts() -> str:
+    """The hooks themselves say that the program is gone only when a session opens."""
+    notice = f"[MetaYGN fault] This session is not supervised, as {GONE}"
+    return _CHECK_AT_PROMPTS.format(
+        python=shlex.quote(sys.executable),
+        relay=shlex.quote(str(RELAY)),
+        for_copilot=shlex.quote(json.dumps(copilot.progress(notice))),
+        for_others=shlex.quote(json.dumps({"systemMessage": notice})),
+    )

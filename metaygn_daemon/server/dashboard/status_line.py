@@ -6,11 +6,12 @@ from aiohttp import web
 
 from metaygn_daemon.clients import claude_code
 from metaygn_daemon.model.checks import Status
+from metaygn_daemon.model.errors import BadInputError
 from metaygn_daemon.model.payloads import parse_object
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.reports.session_status import State, standing
 from metaygn_daemon.server.dashboard.metrics import is_unsaved
-from metaygn_daemon.server.http import BACKGROUND, DATABASE, ENGINE, read_body
+from metaygn_daemon.server.http import BACKGROUND, DATABASE, ENGINE, json_response, read_body
 from metaygn_daemon.session import checks, fatigue, findings
 from metaygn_daemon.session.net_change import changed_code
 
@@ -24,9 +25,17 @@ routes = web.RouteTableDef()
 
 @routes.post("/api/dashboard/statusline")
 async def show_status_line(request: web.Request) -> web.Response:
+    line = status_line(request.app, await read_body(request), plain="plain" in request.query)
+    return json_response({"line": line})
+
+
+def status_line(app: web.Application, body: bytes, *, plain: bool) -> str:
     """It holds only our own words, never an agent's or a tool's."""
-    engine, now = request.app[ENGINE], time.time()
-    payload = parse_object((await read_body(request)).strip() or b"{}")
+    engine, now = app[ENGINE], time.time()
+    try:
+        payload = parse_object(body.strip() or b"{}")
+    except BadInputError:
+        return "MetaYGN expects the client's JSON on standard input\n"
     session_id = payload.get("session_id")
     parts: list[Part] = []
     if not isinstance(session_id, str):
@@ -34,8 +43,8 @@ async def show_status_line(request: web.Request) -> web.Response:
     elif (session := engine.journal.find(session_id)) is None:
         parts.append(("no events from this session yet", _DIM))
     else:
-        request.app[BACKGROUND].hear_total_cost(session.id, claude_code.total_cost_in(payload), now)
-        stands = standing(request.app[DATABASE], session, now)
+        app[BACKGROUND].hear_total_cost(session.id, claude_code.total_cost_in(payload), now)
+        stands = standing(app[DATABASE], session, now)
         quiet = stands.state in (State.IDLE, State.WAITING)  # the person can see that for themselves
         parts.append(("watching" if quiet else stands.label.lower(), _COLOURS.get(stands.state, _DIM)))
         if findings.tampering(session.ledger):
@@ -45,9 +54,8 @@ async def show_status_line(request: web.Request) -> web.Response:
             parts.append(("high friction", _YELLOW))
     if is_unsaved(engine) or engine.faults.by_stage:
         parts.append(("fault: run `metaygn doctor`", _RED))
-    plain = "plain" in request.query
     line = " · ".join(text if plain else f"\x1b[{colour}m{text}\x1b[0m" for text, colour in parts)
-    return web.Response(text=f"MetaYGN {line}\n")
+    return f"MetaYGN {line}\n"
 
 
 def _evidence(session: Session) -> list[Part]:
