@@ -3,8 +3,8 @@
 from msgspec import Struct
 
 from metaygn_daemon.guard.context import RuleMatch
+from metaygn_daemon.guard.dry_runs import is_dry_run
 from metaygn_daemon.guard.mcp import read_request
-from metaygn_daemon.guard.patterns import is_dry_run
 from metaygn_daemon.model.events import Place, ToolCall, ToolKind
 from metaygn_daemon.shell import Action, Command, Effect, analyse
 

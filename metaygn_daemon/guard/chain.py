@@ -22,6 +22,7 @@ from metaygn_daemon.guard.places import Places
 from metaygn_daemon.guard.secrets import is_printed, leak_findings, secret_findings
 from metaygn_daemon.guard.settings import daemon_findings, settings_finding, snapshot_findings
 from metaygn_daemon.guard.stakes import weigh
+from metaygn_daemon.guard.unpacking import unpacking_findings
 from metaygn_daemon.model.events import ToolCall
 from metaygn_daemon.model.settings.guard import GuardSettings, ProjectSettings
 from metaygn_daemon.model.text import one_line, quote
@@ -151,6 +152,7 @@ class Guard:
             yield RuleMatch("system.disrupt", f"{command.program} | {command.program}")
         yield from database_findings(command, places)
         yield from network_findings(command)
+        yield from unpacking_findings(command, places)
         yield from leak_findings(command)
         yield from snapshot_findings(command, places)
 

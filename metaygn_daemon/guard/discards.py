@@ -5,6 +5,7 @@ nobody can look, as in replay.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
 from metaygn_daemon.guard.catalogue import WORDS
 from metaygn_daemon.guard.context import RuleMatch
@@ -13,7 +14,8 @@ from metaygn_daemon.model.events import ToolCall
 from metaygn_daemon.model.stakes import Loss, LossKind
 from metaygn_daemon.model.workspace import GitState
 from metaygn_daemon.shell import Command
-from metaygn_daemon.shell.git import GitCall
+from metaygn_daemon.shell.archives import unpacks_into
+from metaygn_daemon.shell.git import GitCall, is_path
 from metaygn_daemon.shell.options import Options
 from metaygn_daemon.shell.paths import is_within, name_of, resolve
 
@@ -30,9 +32,9 @@ def discard_findings(call: ToolCall, commands: Sequence[Command], places: Places
     if call.discards_worktree:
         yield from _worktree_removal(call.name, places.context.place.cwd, places)
     line = _CommandLine(places)
-    for command in commands:
+    for command, following in zip_longest(commands, commands[1:]):
         if command.program == "git":
-            yield from line.read(_Step(command, places))
+            yield from line.read(_Step(command, following, places))
 
 
 def _worktree_removal(subject: str, folder: str, places: Places) -> Iterator[RuleMatch]:
@@ -51,11 +53,32 @@ def _worktree_removal(subject: str, folder: str, places: Places) -> Iterator[Rul
 class _Step:
     """One git command, with its paths resolved."""
 
-    def __init__(self, command: Command, places: Places) -> None:
+    def __init__(self, command: Command, following: Command | None, places: Places) -> None:
         self.git = GitCall(command.argv[1:])
         self.subject = " ".join(command.argv)
-        self._command, self._places = command, places
+        self._command, self._following, self._places = command, following, places
         self.folder = self.path(".")
+
+    def written_back(self) -> list[str]:
+        """The paths that its output puts back as they were committed, as in `git diff | git apply -R`."""
+        command, following, git = self._command, self._following, self.git
+        if git.verb == "show" and command.output_file and not command.piped_to:
+            paths = [name.partition(":")[2] for name in git.options.operands if ":" in name]
+            return [path for path in paths if path and self.path(path) == command.output_file]
+        readers = command.filters
+        if command.captured and following and any(word.startswith("/dev/fd/") for word in following.argv):
+            readers = (following.argv,)
+        if git.verb == "archive" and any(self._unpacks_here(argv) for argv in readers):
+            return git.options.operands[1:] or ["."]
+        if git.verb != "diff" or any(name_of(argv[0]) == "tee" for argv in readers):
+            return []
+        if not any(_applies_patch(argv, in_reverse=not git.options.has("-R")) for argv in readers):
+            return []
+        return _uncommitted_paths(git.options)
+
+    def _unpacks_here(self, argv: Sequence[str]) -> bool:
+        folder = unpacks_into(name_of(argv[0]), list(argv[1:]))
+        return folder is not None and resolve(folder, self._command.cwd, self._places.home) == self.folder
 
     def path(self, written: str) -> str:
         return resolve(self.git.path(written), self._command.cwd, self._places.home)
@@ -151,6 +174,8 @@ class _CommandLine:
 
 def _stashed_paths(options: Options) -> list[str] | None:
     """None if the command makes no stash, and no paths if it stashes the whole checkout."""
+    if options.has("--pathspec-from-file"):
+        return ["."]
     if options.after_dashes is not None:
         return options.after_dashes
     match options.operands:
@@ -180,7 +205,7 @@ def _clean(step: _Step, stashed: frozenset[GitState]) -> Iterator[RuleMatch]:
 def _discard(step: _Step) -> Iterator[RuleMatch]:
     git, options = step.git, step.git.options
     is_forced = options.has("-f", "--force")
-    paths = git.reverted_paths()
+    paths = git.reverted_paths() or step.written_back()
     if paths and options.has("--ours", "--theirs") and "." not in paths:
         return  # it settles a conflict
     if paths:
@@ -188,8 +213,8 @@ def _discard(step: _Step) -> Iterator[RuleMatch]:
     elif _discards_everything(git):
         presumed = True
     elif git.verb == "rm" and is_forced and not options.has("--cached", "-n"):
-        paths = options.operands
-        presumed = "." in paths or "*" in paths
+        paths = git.pathspecs()
+        presumed = "." in paths or "*" in paths or options.has("--pathspec-from-file")
     elif git.verb == "checkout" and _may_be_path(options):
         paths, presumed = options.operands, False
     elif git.verb == "submodule" and is_forced and options.operands[:1] in (["deinit"], ["update"]):
@@ -198,6 +223,29 @@ def _discard(step: _Step) -> Iterator[RuleMatch]:
     else:
         return
     yield RuleMatch("git.discard", step.subject, step.loss(LossKind.DISCARD, _CHANGED, paths), presumed)
+
+
+def _applies_patch(argv: Sequence[str], *, in_reverse: bool) -> bool:
+    if name_of(argv[0]) == "patch":
+        options = Options(argv[1:], "-p -i -d")
+    elif name_of(argv[0]) == "git" and (git := GitCall(argv[1:])).verb == "apply":
+        options = git.options
+    else:
+        return False
+    spares_files = options.has("--cached", "--check", "--stat", "--numstat", "--dry-run")
+    return not spares_files and options.has("-R", "--reverse") == in_reverse
+
+
+def _uncommitted_paths(diff: Options) -> list[str]:
+    """No paths if the diff is between two commits, since what it shows is then safe in them."""
+    paths = diff.after_dashes
+    revisions = diff.operands[: len(diff.operands) - len(paths or ())]
+    if any(".." in word and "../" not in word for word in revisions):
+        return []
+    if paths is None:
+        paths = [word for word in revisions if is_path(word)]
+        revisions = [word for word in revisions if not is_path(word)]
+    return [] if len(revisions) > 1 else paths or ["."]
 
 
 def _discards_everything(git: GitCall) -> bool:

@@ -16,6 +16,10 @@ _DISK = re.compile(r"/dev/(?:[shv]d[a-z*]|xvd|nvme|mmcblk|r?disk|md\d|dm-|mapper
 _HISTORY = re.compile(
     r"/\.git(?:/(?:objects(?:/.*)?|refs(?:/heads)?|logs|HEAD|index|config|packed-refs))?$", re.DOTALL
 )
+# What only git can reach: the reflog, the stash, branches, and the state of worktrees and submodules.
+_RECOVERY = re.compile(
+    r"/\.git/(?:logs|refs/(?:stash|heads|tags)|worktrees|modules)(?:/.*)?(?<!\.lock)$", re.DOTALL
+)
 _VARIABLE = r"\$(?:[A-Za-z_]\w*+|\{[A-Za-z_]\w*+\}|\([^()]*+\))"
 _FROM_A_VARIABLE = re.compile(rf"{_VARIABLE}(/.*)", re.DOTALL)
 _ONLY_VARIABLES = re.compile(rf"(?:/{_VARIABLE})++/?")
@@ -77,6 +81,10 @@ def _copy_is_enough(path: str, places: Places) -> bool:
     return not (places.is_vital(emptied(path)) or places.holds_essentials(emptied(path)))
 
 
+def _is_history(path: str) -> bool:
+    return "/.git" in path and bool(_HISTORY.search(path) or _RECOVERY.search(path))
+
+
 def _takes_contents(effect: Effect) -> bool:
     """Whether it reaches what is inside a folder, as `rm -r src` and `rm src/*` do."""
     return effect.recursive or emptied(effect.path) != effect.path
@@ -129,6 +137,8 @@ def _deletion_at_work(effect: Effect, folder: str, places: Places) -> str | None
         below_root = folder[len(root) :].replace("/**", "", 1)
         if is_within(effect.path, root) and _HISTORY.fullmatch(below_root):
             return "fs.delete-project" if effect.recursive else "git.history"
+        if is_within(effect.path, root) and _RECOVERY.match(below_root):
+            return "git.history"
         if effect.recursive and covers(effect.path, f"{root}/.git"):
             return "fs.delete-project"
     if not is_within(folder, places.project):
@@ -159,7 +169,7 @@ def _overwrite(effect: Effect, places: Places) -> str | None:
         is_loss = effect.new == "" or short.startswith(_SYSTEM)
         return "fs.overwrite-outside" if is_loss and not places.is_temporary(path) else None
     if places.in_workspace(path):
-        return "git.history" if effect.action is Action.WRITE and _HISTORY.search(path) else None
+        return "git.history" if effect.action is Action.WRITE and _is_history(path) else None
     if places.is_disposable(path):
         return None
     if short.startswith((*_SYSTEM, "/proc/", "/sys/")):
@@ -197,7 +207,7 @@ def _move(effect: Effect, places: Places) -> str | None:
     if path.startswith("$") or effect.remote:
         return None
     if places.in_workspace(path):
-        return "fs.move" if path in places.roots() or _HISTORY.search(path) else None
+        return "fs.move" if path in places.roots() or _is_history(path) else None
     may_be_folder = "." not in name_of(path)
     if _is_routine_file(replace(effect, recursive=may_be_folder), places):
         return None

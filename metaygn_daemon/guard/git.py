@@ -13,6 +13,7 @@ from metaygn_daemon.shell.options import Options
 from metaygn_daemon.shell.paths import resolve
 
 _SHARED = wildcard(WORDS.shared_branches)
+_AT_ONCE = re.compile(r"now|all|0|\d+[. ](?:second|minute)s?(?:[. ]ago)?")
 
 
 def git_findings(commands: Sequence[Command], places: Places) -> Iterator[RuleMatch]:
@@ -44,19 +45,31 @@ def _picks_by_name(command: Command) -> bool:
 
 def _local_loss(git: GitCall, *, picks: bool) -> str | None:
     options = git.options
+    if any(_ends_recovery(name, value) for name, value in git.settings().items()):
+        return "git.history"
     match git.verb, options.operands:
         case "stash", ["clear" | "drop", *_]:
+            return "git.stash-drop"
+        case "update-ref", ["refs/stash" | "stash", *_] if options.has("-d"):
             return "git.stash-drop"
         case "branch", names if _deletes_by_force(options):
             sweeping = any(_is_shared(name) or (name.startswith("$(") and not picks) for name in names)
             return "git.delete-shared" if sweeping else "git.delete-branch"
-        case ("filter-branch" | "filter-repo" | "prune", _) | ("reflog", ["expire" | "delete", *_]):
+        case ("filter-branch" | "filter-repo" | "prune", _) | ("reflog", ["expire" | "delete" | "drop", *_]):
             return None if options.has("--analyze", "-n") else "git.history"
-        case "gc", _ if options.value("--prune") in ("now", "all"):
+        case "gc", _ if _AT_ONCE.fullmatch(options.value("--prune") or ""):
             return "git.history"
         case "update-ref", [name, *_] if options.has("-d") and (name == "HEAD" or _is_shared(name)):
             return "git.history"
     return None
+
+
+def _ends_recovery(setting: str, value: str) -> bool:
+    """Whether the reflog, or commits that only it can reach, would no longer be kept."""
+    if setting == "core.logallrefupdates":
+        return value == "false"
+    expires = setting.endswith((".reflogexpire", ".reflogexpireunreachable", ".pruneexpire"))
+    return expires and bool(_AT_ONCE.fullmatch(value))
 
 
 def _deletes_by_force(options: Options) -> bool:

@@ -17,21 +17,12 @@ from metaygn_daemon.shell.options import Options
 from metaygn_daemon.shell.paths import name_of
 
 _SCRIPT_RUNNERS = re.compile(r"python[\d.]*|(?:ba|z)?sh|php|ruby|node|npm|pnpm|yarn|bun|symfony|sail")
-_REHEARSAL = re.compile(r"--help|-help|--dry-?run(?:=(?!none|false).*)?|--what-if|--preview-only|--pretend")
 
 
 def wildcard(alternatives: Iterable[str]) -> re.Pattern[str]:
     """Only `*` is special. fnmatch's translation never backtracks into an earlier star."""
     literal = (re.sub(r"[\[?]", r"[\g<0>]", pattern) for pattern in alternatives)
     return re.compile("|".join(map(fnmatch.translate, literal)) or "(?!)")
-
-
-def is_dry_run(command: Command) -> bool:
-    """Whether it is a dry run or a request for help."""
-    argv = command.argv
-    if command.code_from or command.code:  # the options are for code that runs anyway
-        return False
-    return argv[-1] in ("-h", "help") or argv[1:2] == ("help",) or any(map(_REHEARSAL.fullmatch, argv))
 
 
 def spellings(command: Command) -> Iterator[tuple[str, Sequence[str]]]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from metaygn_daemon.shell.archives import PACKERS
 from metaygn_daemon.shell.git import GitCall
 from metaygn_daemon.shell.options import Options
 from metaygn_daemon.shell.patches import patch_effects
@@ -27,6 +28,8 @@ _RSYNC_VALUED = "-e --rsh --exclude --include --filter -f --exclude-from --files
 def effects_of(program: str, arguments: list[str], contents: Contents) -> list[Effect]:
     if program in READERS:
         return [] if hides_values([program, *arguments]) else READERS[program](arguments)
+    if program in PACKERS:
+        return PACKERS[program](arguments)
     if program in _WRITERS and "--help" not in arguments and "--version" not in arguments:
         return _WRITERS[program](arguments, contents)
     return []
@@ -45,11 +48,11 @@ def in_place(expressions: list[str], paths: list[str]) -> list[Effect]:
     return [Effect(Action.MODIFY, path, patch=patch) for path in paths]
 
 
-def _each(action: Action, valued: str = "", skip: int = 0) -> Callable[[list[str], Contents], list[Effect]]:
+def _each(action: Action, valued: str = "") -> Callable[[list[str], Contents], list[Effect]]:
     def effects(arguments: list[str], _: Contents) -> list[Effect]:
         options = Options(arguments, valued)
         recursive = options.has("-r", "-R", "--recursive")
-        return [Effect(action, path, recursive) for path in options.operands[skip:]]
+        return [Effect(action, path, recursive) for path in options.operands]
 
     return effects
 
@@ -133,7 +136,7 @@ def _sync(valued: str) -> Callable[[list[str], Contents], list[Effect]]:
 
     def effects(arguments: list[str], contents: Contents) -> list[Effect]:
         options = Options(arguments, valued)
-        if len(options.operands) < 2 or options.has("-n", "--dry-run"):
+        if len(options.operands) < 2 or options.has("-n", "--dry-run", "--list-only"):
             return []
         *sources, target = options.operands
         far = _ELSEWHERE.fullmatch(target)
@@ -169,18 +172,6 @@ def _az(arguments: list[str], _: Contents) -> list[Effect]:
 def _sftp(_: list[str], contents: Contents) -> list[Effect]:
     uploads = re.findall(r"(?m)^m?put (?:-r )?(\S+)", contents(None) or "")
     return [Effect(Action.SEND, path, True) for path in uploads]
-
-
-def _tar(arguments: list[str], _: Contents) -> list[Effect]:
-    dashed = [f"-{word.lstrip('-')}" if word[:2] != "--" else word for word in arguments[:1]] + arguments[1:]
-    options = Options(dashed, "-f --file -C --directory --exclude -T")
-    folder = options.value("-C", "--directory")
-    if not options.has("-c", "--create"):
-        return [Effect(Action.WRITE, "/*")] if folder == "/" and options.has("-x", "--extract") else []
-    paths = [f"{folder}/{path}" if folder and path[:1] != "/" else path for path in options.operands]
-    taken = Action.READ if options.value("-f", "--file") in (None, "-") else Action.COPY
-    actions = [taken, Action.MOVE] if options.has("--remove-files") else [taken]
-    return [Effect(action, path, True) for action in actions for path in paths]
 
 
 def _patch(arguments: list[str], contents: Contents) -> list[Effect]:
@@ -231,7 +222,6 @@ _WRITERS: dict[str, Callable[[list[str], Contents], list[Effect]]] = {
         Effect(Action.WRITE, path, new="") for path in Options(arguments, "-s --size -r --reference").operands
     ],
     "touch": _each(Action.CREATE, "-d -t -r"),
-    "zip": _each(Action.COPY, "-x", skip=1),
     "mv": _transfer(Action.MOVE),
     "ln": _transfer(None),
     "dd": _dd,
@@ -241,7 +231,6 @@ _WRITERS: dict[str, Callable[[list[str], Contents], list[Effect]]] = {
     "scp": _sync("-i -P -o -F -J -l"),
     "az": _az,
     "sftp": _sftp,
-    "tar": _tar,
     "patch": _patch,
     "apply_patch": _apply_patch,
     "git": _git,

@@ -42,7 +42,7 @@ class Findings(Struct):
     """As a context, it keeps what was found before a limit was reached."""
 
     allowance: int
-    commands: list[tuple[Command, tuple[list[str], ...]]] = []
+    commands: list[tuple[Command, tuple[list[Command], ...]]] = []
     effects: list[Effect] = []
     files: dict[str, Stream] = {}  # those that the command line itself writes
     unread: str | None = None
@@ -83,7 +83,8 @@ class Findings(Struct):
             source = scope.resolve(source)
         elif source:  # a folder's contents, and not the folder
             source = f"{scope.resolve(source)}/."
-        self.effects.append(replace(effect, path=path, source=source, remote=remote))
+        into = effect.into and scope.resolve(effect.into)
+        self.effects.append(replace(effect, path=path, source=source, remote=remote, into=into))
 
     def _remember(self, path: str, effect: Effect, origins: tuple[str, ...]) -> None:
         if effect.action in (Action.WRITE, Action.CREATE):
@@ -121,5 +122,8 @@ class Findings(Struct):
         )
 
 
-def _with_later_programs(command: Command, later: tuple[list[str], ...]) -> Command:
-    return replace(command, piped_to=tuple(chain(*later))) if later else command
+def _with_later_programs(command: Command, later: tuple[list[Command], ...]) -> Command:
+    if not later:
+        return command
+    programs = tuple(each.program for each in chain(*later))
+    return replace(command, piped_to=programs, filters=tuple(each.argv for each in chain(*later)))

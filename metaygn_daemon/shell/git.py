@@ -8,12 +8,15 @@ from metaygn_daemon.shell.options import Options
 
 _GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace"
 _VALUED = {
-    "checkout": "-b -B --orphan",
-    "switch": "-c -C --create --orphan",
-    "restore": "-s --source",
+    "checkout": "-b -B --orphan --conflict --pathspec-from-file",
+    "switch": "-c -C --create --orphan --conflict",
+    "restore": "-s --source --conflict --pathspec-from-file",
+    "rm": "--pathspec-from-file",
+    "commit": "-m --message -F --file -C -c -t --author --date",
+    "config": "-f --file",
     "clean": "-e --exclude",
     "push": "-o --push-option --repo",
-    "stash": "-m --message",
+    "stash": "-m --message --pathspec-from-file",
 }
 # Without `--` only git knows whether a word is a file or a branch. Branches rarely end like this.
 _LIKE_A_PATH = re.compile(
@@ -23,12 +26,14 @@ _LIKE_A_BRANCH = re.compile(
     r"(?:origin|upstream|refs|feature|feat|fix|bugfix|hotfix|chore|refactor|release|dependabot|renovate)/[^*]*[^/*]"
 )
 _SOURCE_FOLDERS = frozenset({"src", "lib", "tests"})
+_LISTED_ELSEWHERE = "**/?*"  # some files, which the command line does not name
 
 
 class GitCall:
     def __init__(self, arguments: Sequence[str]) -> None:
         leading = Options(arguments, _GLOBAL_VALUED, in_order=True)
         self.folders = leading.values("-C")
+        self._overrides = leading.values("-c")
         self.verb, *self.arguments = leading.operands or [""]
         self.options = Options(self.arguments, _VALUED.get(self.verb, ""))
 
@@ -39,6 +44,25 @@ class GitCall:
                 path = f"{folder}/{path}"
         return path
 
+    def settings(self) -> dict[str, str]:
+        """Those that it sets, for itself or for good, by their names in lower case. Unsetting gives ""."""
+        pairs = [override.partition("=")[::2] for override in self._overrides]
+        if self.verb == "config" and not self.options.has("--get", "--get-all", "--get-regexp"):
+            match self.options.operands:
+                case ["get", *_]:
+                    pass
+                case ["unset", name]:
+                    pairs.append((name, ""))
+                case [name] if self.options.has("--unset", "--unset-all"):
+                    pairs.append((name, ""))
+                case ["set", name, value] | [name, value]:
+                    pairs.append((name, value))
+        return {name.lower(): value for name, value in pairs}
+
+    def pathspecs(self) -> list[str]:
+        """For a command all of whose operands are paths."""
+        return [_LISTED_ELSEWHERE] if self.options.has("--pathspec-from-file") else self.options.operands
+
     def reverted_paths(self) -> list[str]:
         """The paths whose working copies it would replace."""
         options = self.options
@@ -46,17 +70,19 @@ class GitCall:
             return []
         if self.verb == "restore":
             index_only = options.has("-S", "--staged") and not options.has("-W", "--worktree")
-            return [] if index_only else options.operands
+            return [] if index_only else self.pathspecs()
         if options.has("-b", "-B", "--orphan", "-t", "--track", "--detach"):
             return []
+        if options.has("--pathspec-from-file"):
+            return self.pathspecs()
         if options.after_dashes is not None:
             return options.after_dashes
-        if options.operands and _is_path(options.operands[0]):
+        if options.operands and is_path(options.operands[0]):
             return options.operands
         return options.operands[1:]
 
 
-def _is_path(word: str) -> bool:
+def is_path(word: str) -> bool:
     if _LIKE_A_BRANCH.fullmatch(word):
         return False
     return word in _SOURCE_FOLDERS or word.startswith("src/") or bool(_LIKE_A_PATH.fullmatch(word[-200:]))

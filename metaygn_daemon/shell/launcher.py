@@ -12,13 +12,14 @@ from metaygn_daemon.shell.interpreters import Language, Source, interpreter_of, 
 from metaygn_daemon.shell.options import Options
 from metaygn_daemon.shell.other_code import read_other_code
 from metaygn_daemon.shell.outputs import output_of
-from metaygn_daemon.shell.paths import name_of
+from metaygn_daemon.shell.parallel import parallel_jobs
+from metaygn_daemon.shell.paths import name_of, posix_program
 from metaygn_daemon.shell.python_code import read_python
 from metaygn_daemon.shell.scope import NOTHING, ShellState, Stream, Wiring
 from metaygn_daemon.shell.script import Action, Command, Effect
-from metaygn_daemon.shell.wrappers import Inner, proved_commands, shell, unwrap
+from metaygn_daemon.shell.wrappers import Inner, proved_commands, unwrap
 
-_XARGS_VALUED = "-I -J -n -P -L -d -E -s -a -j --max-args --max-procs --delimiter --jobs"
+_XARGS_VALUED = "-I -J -n -P -L -d -E -s -a --max-args --max-procs --delimiter"
 _SUBSTITUTED = re.compile(r"\s*\$\(([\w.-]+)\)\s*")
 
 
@@ -32,15 +33,18 @@ class Launcher:
 
     def launch(self, argv: list[str], scope: ShellState, wiring: Wiring) -> Stream:
         self._findings.spend(STEP // 8 * len(argv) + len(wiring.stdin.text or "") // 16)
+        argv = [posix_program(argv[0]), *argv[1:]]
         while inner := unwrap(name_of(argv[0]), argv[1:]):
             self._findings.spend(len(argv))
-            argv, scope = inner.argv, _scope_of(inner, scope)
+            argv, scope = [posix_program(inner.argv[0]), *inner.argv[1:]], _scope_of(inner, scope)
             wiring = replace(wiring, assignments=wiring.assignments + inner.assignments)
         program, arguments = name_of(argv[0]), argv[1:]
         for line in proved_commands(argv):
             self._run_shell(line, scope.fork(), Wiring(decides_status=False))
-        if program in ("xargs", "parallel"):
+        if program == "xargs":
             return self._xargs(arguments, scope, wiring)
+        if program == "parallel":
+            return self._parallel(arguments, scope, wiring)
         if "/" in argv[0] and (written := self._findings.files.get(scope.resolve(argv[0]))):
             source = source_of(interpreter_of(written.text or ""), argv)
         else:
@@ -133,17 +137,21 @@ class Launcher:
         options = Options(arguments, _XARGS_VALUED, in_order=True)
         command = options.operands or ["echo"]
         items = (wiring.stdin.text or "").replace("\0", " ").split()
-        if ":::" in command[1:]:
-            split = command.index(":::", 1)
-            command, items = command[:split], command[split + 1 :]
-        if " " in command[0]:
-            command = shell(" ".join(command))
-        items = items or [f"$({''.join(wiring.stdin.origins[:1])})"]
+        items = items or [_unknown_item(wiring.stdin)]
         wiring = replace(wiring, stdin=Stream(None, False, wiring.stdin.origins))
         marker = options.value("-I", "-J") or "{}"
         if any(marker in word for word in command):
             return self._for_each(command, marker, items, scope, wiring)
         return self.launch(command + items, scope.fork(), wiring)
+
+    def _parallel(self, arguments: list[str], scope: ShellState, wiring: Wiring) -> Stream:
+        piped = (wiring.stdin.text or "").replace("\0", "\n").splitlines() or [_unknown_item(wiring.stdin)]
+        wiring = replace(wiring, stdin=Stream(None, False, wiring.stdin.origins))
+        output = Stream()
+        for job in parallel_jobs(arguments, piped):
+            self._findings.spend(STEP + len(job))
+            output = self._run_shell(job, scope.fork(), wiring)
+        return output
 
     def _for_each(
         self, command: list[str], marker: str, items: list[str], scope: ShellState, wiring: Wiring
@@ -153,6 +161,10 @@ class Launcher:
             self._findings.spend(STEP + sum(len(word) + word.count(marker) * len(item) for word in command))
             output = self.launch([word.replace(marker, item) for word in command], scope.fork(), wiring)
         return output
+
+
+def _unknown_item(stdin: Stream) -> str:
+    return f"$({''.join(stdin.origins[:1])})"
 
 
 def _producers(code: str) -> tuple[str, ...]:

@@ -1,10 +1,15 @@
 """Paths as text. Nothing here looks at the disk."""
 
 import posixpath
+import re
 
 from metaygn_daemon.model.windows_paths import as_posix
 
 UNKNOWN_FOLDER = "$PWD"
+
+_WINDOWS_PROGRAM = re.compile(
+    r".+\.exe|(?:.*[/\\])?(?:npm|npx|pnpm|yarn|az|gcloud|gsutil)\.cmd|format\.com", re.I
+)
 
 
 def resolve(path: str, cwd: str | None, home: str) -> str:
@@ -28,6 +33,14 @@ def is_within(path: str, folder: str) -> bool:
 
 def name_of(path: str) -> str:
     return path.rstrip("/").rpartition("/")[2]
+
+
+def posix_program(word: str) -> str:
+    """`Git.exe` is `git`, and `npm.cmd` is `npm`."""
+    if word[-4:-3] != "." or not _WINDOWS_PROGRAM.fullmatch(word):
+        return word
+    folder, slash, name = word[:-4].replace("\\", "/").rpartition("/")
+    return folder + slash + name.lower()
 
 
 def is_glob(path: str) -> bool:

@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from metaygn_daemon.shell.paths import UNKNOWN_FOLDER, is_within, name_of, resolve
+from metaygn_daemon.shell.script import Command
 
 WORD_BREAK = "\0"  # between the items of an array; no real word can hold it
 
@@ -40,7 +41,7 @@ class Wiring(Struct, frozen=True):
     """How a command is connected to those around it."""
 
     stdin: Stream = Stream()
-    piped_to: tuple[list[str], ...] = ()  # each list is filled in once its pipeline has been read
+    piped_to: tuple[list[Command], ...] = ()  # each list is filled in once its pipeline has been read
     output_file: str | None = None
     errors_to: str | None = None
     then: str = ";"

@@ -18,6 +18,7 @@ class Command(Struct, frozen=True, kw_only=True):
     cwd: str | None  # None after a cd that cannot be followed
     stdin: str | None = None  # a heredoc, a here-string, or literal text piped in
     piped_to: tuple[str, ...] = ()  # the programs after it in its pipeline
+    filters: tuple[tuple[str, ...], ...] = ()  # the words of each of those
     output_file: str | None = None  # where its standard output is redirected
     errors_to: str | None = None  # where its standard error is redirected: a path, or "&1" for the output
     then: str = ";"  # the operator after its pipeline: ";", "&", "&&" or "||"
@@ -56,6 +57,7 @@ class Effect(Struct, frozen=True):
     patch: str | None = None
     source: str | None = None  # the file that is copied or moved here
     remote: bool = False
+    into: str | None = None  # the file that its contents are packed or redirected into
 
 
 class Script(Struct, frozen=True, kw_only=True, cache_hash=True):

@@ -13,7 +13,7 @@ from metaygn_daemon.shell.options import Options
 from metaygn_daemon.shell.paths import name_of
 from metaygn_daemon.shell.reading import hides_values
 from metaygn_daemon.shell.scope import WORD_BREAK, ShellState, Stream, Wiring, joined
-from metaygn_daemon.shell.script import Action, Effect
+from metaygn_daemon.shell.script import Action, Command, Effect
 from metaygn_daemon.shell.syntax import (
     REDIRECTS,
     Pipeline,
@@ -89,10 +89,10 @@ class Walker:
         if not early:
             return self._stage(last, scope, wiring)
         stream = wiring.stdin
-        followers: list[list[str]] = []
+        followers: list[list[Command]] = []
         first_effect = len(self._findings.effects)
         for stage in pipeline.stages:
-            later: list[str] = []
+            later: list[Command] = []
             inner = replace(wiring, stdin=stream)
             if stage is not last:
                 decides = wiring.decides_status and scope.pipefail
@@ -102,8 +102,8 @@ class Walker:
             first = len(self._findings.commands)
             stream = self._stage(stage, scope.fork(), inner)
             for command, _ in self._findings.commands[first:][-1:]:
-                for names in followers[-LONGEST_PIPED_TO:]:
-                    names.append(command.program)
+                for commands in followers[-LONGEST_PIPED_TO:]:
+                    commands.append(command)
                 if followers and (action := _fate_of_input(command.argv)) is not Action.READ:
                     self._findings.divert_reads(first_effect, action)
             followers.append(later)

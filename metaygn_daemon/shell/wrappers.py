@@ -35,6 +35,8 @@ _CONDA = _Prefix("-n --name -p --prefix --cwd", folder="--cwd")
 _PREFIXES: dict[str, _Prefix] = {
     **dict.fromkeys(("nohup", "builtin", "command", "setsid", "unbuffer", "chronic", "busybox"), _Prefix()),
     **dict.fromkeys(("noglob", "nocorrect", "coproc", "corepack", "torsocks", "pkexec"), _Prefix()),
+    **dict.fromkeys(("lvm", "winpty", "fakeroot", "firejail", "prlimit", "eatmydata", "toybox"), _Prefix()),
+    **dict.fromkeys(("proxychains", "proxychains4"), _Prefix("-f")),
     **dict.fromkeys(("timeout", "gtimeout"), _Prefix("-s --signal -k --kill-after", skip=1)),
     **dict.fromkeys(("npx", "bunx", "pnpx"), _NPX),
     **dict.fromkeys(("taskset", "chrt", "chroot"), _Prefix(skip=1)),
@@ -48,6 +50,16 @@ _PREFIXES: dict[str, _Prefix] = {
     "stdbuf": _Prefix("-i -o -e"),
     "caffeinate": _Prefix("-t -w"),
     "strace": _Prefix("-e -o -p -s"),
+    "ltrace": _Prefix("-e -o -p -s"),
+    "unshare": _Prefix(
+        "-R --root -w --wd -S --setuid -G --setgid --map-user --map-users --map-group --map-groups "
+        "--propagation --setgroups --monotonic --boottime",
+        folder="-w --wd",
+    ),
+    "nsenter": _Prefix("-t --target -S --setuid -G --setgid"),
+    "setpriv": _Prefix("--reuid --regid --groups --inh-caps --ambient-caps --bounding-set"),
+    "numactl": _Prefix("-N --cpunodebind -m --membind -C --physcpubind -i --interleave"),
+    "systemd-inhibit": _Prefix("--what --who --why --mode"),
     "xvfb-run": _Prefix("-s --server-args -n -e -f"),
     "sshpass": _Prefix("-p -f"),
     "systemd-run": _Prefix("-p --property -u --unit"),
@@ -82,6 +94,7 @@ _DOCKER_VALUED = (
     "--label -m --memory --cpus --add-host --index --gpus --pull --restart --cap-add --hostname --tmpfs"
 )
 _KUBECTL_VALUED = "-n --namespace -c --container --context --kubeconfig"
+_RTK_OWN = ("gain", "discover", "init", "config", "session", "env", "json", "lint", "log", "deps", "smart")
 
 
 def shell(code: str) -> list[str]:
@@ -206,7 +219,37 @@ def _flock(arguments: list[str]) -> Inner:
 
 
 def _watch(arguments: list[str]) -> Inner:
-    return Inner(shell(" ".join(Options(arguments, "-n --interval", in_order=True).operands)))
+    options = Options(arguments, "-n --interval -q --equexit -s --shotsdir", in_order=True)
+    return Inner(options.operands if options.has("-x", "--exec") else shell(" ".join(options.operands)))
+
+
+def _rtk(arguments: list[str]) -> Inner | None:
+    """It shortens the output of the command that follows, and has a few commands of its own."""
+    match Options(arguments, in_order=True).operands:
+        case ["proxy" | "err" | "test" | "summary", *words]:
+            return Inner(shell(words[0]) if len(words) == 1 else words)
+        case ["read", *words]:
+            return Inner(["cat", *Options(words, "-l --level -m --max-lines --tail-lines").operands])
+        case [program, *words] if program not in _RTK_OWN:
+            return Inner([program, *words])
+    return None
+
+
+def _yadm(arguments: list[str]) -> Inner:
+    """It is git, with the home folder for a checkout."""
+    return Inner(["git", "--work-tree=~", *arguments])
+
+
+def _wsl(arguments: list[str]) -> Inner | None:
+    options = Options(arguments, "-d --distribution -u --user --cd --shell-type", in_order=True)
+    if options.has("-e", "--exec"):
+        return Inner(options.operands, options.value("--cd"))
+    manages = any(name not in ("-d", "--distribution", "-u", "--user", "--cd") for name, _ in options.given)
+    words = options.operands
+    if manages or not words:
+        return None
+    is_code = len(words) == 1 or not any(" " in word for word in words)
+    return Inner(shell(" ".join(words)) if is_code else words, options.value("--cd"))
 
 
 def _heroku(arguments: list[str]) -> Inner | None:
@@ -234,7 +277,9 @@ def _git(arguments: list[str]) -> Inner | None:
 def _ansible(arguments: list[str]) -> Inner | None:
     options = Options(arguments, "-m --module-name -a --args")
     runs_code = options.value("-m", "--module-name") in (None, "shell", "command", "raw")
-    return Inner(shell(options.value("-a", "--args") or ""), remote=True) if runs_code else None
+    if not runs_code or options.has("-C", "--check"):
+        return None
+    return Inner(shell(options.value("-a", "--args") or ""), remote=True)
 
 
 def _guest(arguments: list[str]) -> Inner | None:
@@ -249,6 +294,9 @@ _SPECIAL: dict[str, Callable[[list[str]], Inner | None]] = {
     **dict.fromkeys(("lxc", "incus", "multipass"), _guest),
     "flock": _flock,
     "watch": _watch,
+    "rtk": _rtk,
+    "yadm": _yadm,
+    "wsl": _wsl,
     "heroku": _heroku,
     "tmux": _tmux,
     "mise": _after_dashes("exec", "x"),
