@@ -17,6 +17,7 @@ from metaygn_daemon.model.events import (
     ToolCall,
     ToolKind,
     ToolResult,
+    in_powershell,
 )
 from metaygn_daemon.model.verdicts import Permission, Verdict
 
@@ -147,6 +148,9 @@ def _call(payload: dict[str, Any], cwd: str, response: dict[str, Any] | None = N
     call_id = fields.name(payload, "tool_use_id") or None
     if name == SHELL_TOOL or (name == "Monitor" and "command" in arguments):
         return ToolCall(name, ToolKind.SHELL, call_id, fields.text(arguments, "command"), arguments=arguments)
+    if name == "PowerShell":
+        command = in_powershell(fields.text(arguments, "command"))
+        return ToolCall(name, ToolKind.SHELL, call_id, command, arguments=arguments)
     path = next(
         filter(None, (fields.text(arguments, key) for key in ("file_path", "notebook_path", "path"))), ""
     )

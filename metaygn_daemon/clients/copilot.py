@@ -14,7 +14,16 @@ from metaygn_daemon.clients.apply_patch import patch_edits
 from metaygn_daemon.clients.asking import as_able
 from metaygn_daemon.clients.transcript_tail import newest_first
 from metaygn_daemon.model.effects import Usage, UsageReport
-from metaygn_daemon.model.events import EditKind, Event, EventKind, FileEdit, ToolCall, ToolKind, ToolResult
+from metaygn_daemon.model.events import (
+    EditKind,
+    Event,
+    EventKind,
+    FileEdit,
+    ToolCall,
+    ToolKind,
+    ToolResult,
+    in_powershell,
+)
 from metaygn_daemon.model.verdicts import Verdict
 
 NAME = "copilot"
@@ -188,6 +197,8 @@ def _call(payload: dict[str, Any], cwd: str) -> ToolCall:
     paths = _paths(arguments, cwd)
     if name == "Bash":
         return replace(call, kind=ToolKind.SHELL, command=fields.text(arguments, "command"))
+    if name == "powershell":
+        return replace(call, kind=ToolKind.SHELL, command=in_powershell(fields.text(arguments, "command")))
     if name in ("Edit", "Write"):
         return replace(call, kind=ToolKind.EDIT, edits=tuple(_edit(path, arguments) for path in paths))
     if name == "Read":

@@ -1,14 +1,18 @@
 """Describe what a call would do, in the same terms for every tool."""
 
+import re
+
 from msgspec import Struct
 
 from metaygn_daemon.guard.context import RuleMatch
 from metaygn_daemon.guard.dry_runs import is_dry_run
 from metaygn_daemon.guard.mcp import read_request
-from metaygn_daemon.model.events import Place, ToolCall, ToolKind
+from metaygn_daemon.model.events import Place, ToolCall, ToolKind, in_powershell
 from metaygn_daemon.shell import Action, Command, Effect, analyse
 
 MOST_MCP_COMMANDS = 100
+
+_CMDLET = re.compile(r"[A-Z][a-z]+-[A-Z][A-Za-z]+")
 
 
 class CallEffects(Struct):
@@ -29,6 +33,8 @@ def effects_of(call: ToolCall, place: Place) -> CallEffects:
     match call.kind:
         case ToolKind.SHELL:
             actions.add_shell(call.command, place)
+            if any(_CMDLET.fullmatch(command.program) for command in actions.commands):
+                actions.add_shell(in_powershell(call.command), place)  # some clients call any shell "Bash"
         case ToolKind.READ:
             actions.effects = [Effect(Action.READ, path, recursive=True) for path in _shown(call, place)]
         case ToolKind.EDIT:

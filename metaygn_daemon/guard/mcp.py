@@ -9,7 +9,7 @@ from typing import Any
 from metaygn_daemon.guard.catalogue import WORDS
 from metaygn_daemon.guard.context import RuleMatch
 from metaygn_daemon.guard.databases import destructive_nosql, destructive_statement
-from metaygn_daemon.model.events import Place, ToolCall
+from metaygn_daemon.model.events import Place, ToolCall, in_powershell
 from metaygn_daemon.shell import Action, Effect
 from metaygn_daemon.shell.paths import resolve
 
@@ -53,6 +53,7 @@ _WRAPPED_PROGRAMS = frozenset(
     {"kubectl", "helm", "terraform", "pulumi", "aws", "gcloud", "az", "docker", "git"}
 )
 _INTERPRETERS = {
+    **dict.fromkeys(("powershell", "pwsh"), ("pwsh", "-Command")),
     **dict.fromkeys(("bash", "shell"), ("sh", "-c")),
     **dict.fromkeys(("javascript", "typescript", "js", "node"), ("node", "-e")),
 }
@@ -135,6 +136,8 @@ def _commands(words: list[str], arguments: dict[str, Any], values: list[tuple[st
     lines = [text for key, text in values if key in _COMMAND_KEYS]
     if argv:
         lines.append(f"{given[0]} {argv}" if isinstance(given[0], str) else argv)
+    if "powershell" in words or "pwsh" in words or {"power", "shell"} <= set(words):
+        lines = [in_powershell(line) for line in lines]
     if program := next((word for word in words if word in _WRAPPED_PROGRAMS), None):
         lines += [f"{program} {line}" for line in lines if not line.startswith(program)]
     language = str(arguments.get("language", " ".join(words))).lower()

@@ -69,8 +69,16 @@ class Places:
             return "~" + path[len(self.home) :]
         if path.startswith("/private/"):
             return path.removeprefix("/private")
+        if path.startswith("/mnt/") and PROFILE.match(path, len("/mnt")):  # a Windows profile, seen from WSL
+            path = path.removeprefix("/mnt")
         home = _ANY_HOME.match(path) or PROFILE.match(path)
         return "~" + path[home.end() :] if home else path
+
+    def _on_drive(self, path: str) -> str:
+        """The path as /c/…, or nothing if it cannot be on one of Windows's drives."""
+        if self._on_windows:
+            return path
+        return path.removeprefix("/mnt") if path.startswith("/mnt/") else ""
 
     def roots(self) -> list[str]:
         """The project, the repository of which it is a worktree, and the user's other workspaces."""
@@ -124,7 +132,7 @@ class Places:
         """Whether it is in a temporary folder. A project or a home that lies there does not count."""
         if self.project not in WORDS.temporary_folders and is_within(path, self.project):
             return False
-        if self._on_windows and _WINDOWS_TEMPORARY.match(path):
+        if _WINDOWS_TEMPORARY.match(self._on_drive(path)):
             return True
         path = self.short(path)
         return any(path.startswith(f"{folder}/") for folder in WORDS.temporary_folders)
@@ -166,7 +174,7 @@ class Places:
 
     def is_vital(self, folder: str) -> bool:
         """Whether it is the root, a home folder, or a folder that the system needs."""
-        if self._on_windows and _WINDOWS_VITAL.fullmatch(folder):
+        if _WINDOWS_VITAL.fullmatch(self._on_drive(folder)):
             return True
         folder = self.short(folder)
         return folder in ("/", "~") or folder in WORDS.system_folders or covers(folder, self.home)

@@ -1,5 +1,6 @@
 """What an agent did, in terms that belong to no client."""
 
+import shlex
 from enum import StrEnum
 from typing import Any, Self
 
@@ -71,6 +72,11 @@ class ToolCall(Struct, frozen=True):
     def shell(cls, command: str, call_id: str | None = None, name: str = "shell") -> Self:
         """A command that did not come from a client's tool."""
         return cls(name, ToolKind.SHELL, call_id, command)
+
+
+def in_powershell(code: str) -> str:
+    """The shell command that runs what a client's PowerShell tool was given."""
+    return shlex.join(["pwsh", "-Command", code])
 
 
 class ToolResult(Struct, frozen=True):

@@ -3,6 +3,7 @@
 from collections import OrderedDict
 
 from metaygn_daemon.model.events import FileEdit, Place
+from metaygn_daemon.model.windows_paths import is_on_drive
 from metaygn_daemon.shell.findings import STEP, Findings, allowance_for
 from metaygn_daemon.shell.python_code import read_python
 from metaygn_daemon.shell.scope import ShellState, Wiring
@@ -54,7 +55,8 @@ def python_writes(source: str, place: Place) -> tuple[FileEdit, ...]:
 
 
 def _initial_state(place: Place) -> ShellState:
-    return ShellState(place.cwd, place.home, {"CLAUDE_PROJECT_DIR": place.project})
+    drives = "" if is_on_drive(place.project) else "/mnt"
+    return ShellState(place.cwd, place.home, {"CLAUDE_PROJECT_DIR": place.project}, drives=drives)
 
 
 def _analyse(command: str, place: Place, allowance: int) -> Findings:

@@ -155,6 +155,16 @@ def _sync(valued: str) -> Callable[[list[str], Contents], list[Effect]]:
     return effects
 
 
+def _robocopy(arguments: list[str], _: Contents) -> list[Effect]:
+    switches = {word.lower().lstrip("/") for word in arguments if word.startswith("/")}
+    paths = [word.replace("\\", "/") for word in arguments if not re.fullmatch(r"//?\w+(?::.*)?", word)]
+    if len(paths) < 2 or "l" in switches:
+        return []
+    taken = Action.COPY if switches.isdisjoint({"mov", "move"}) else Action.MOVE
+    purged = [] if switches.isdisjoint({"mir", "purge"}) else [Effect(Action.DELETE, f"{paths[1]}/*", True)]
+    return [Effect(taken, paths[0], True, into=paths[1]), *purged]
+
+
 def _upload(arguments: list[str], _: Contents) -> list[Effect]:
     """`aws s3 cp`, `gsutil cp`, `rclone copy` and the like."""
     words = Options(arguments, "--profile --region --acl --exclude --include").operands
@@ -229,6 +239,7 @@ _WRITERS: dict[str, Callable[[list[str], Contents], list[Effect]]] = {
     "ssh-keygen": _ssh_keygen,
     "rsync": _sync(_RSYNC_VALUED),
     "scp": _sync("-i -P -o -F -J -l"),
+    "robocopy": _robocopy,
     "az": _az,
     "sftp": _sftp,
     "patch": _patch,

@@ -5,10 +5,14 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from metaygn_daemon.shell.options import Options
+from metaygn_daemon.shell.paths import name_of
+from metaygn_daemon.shell.windows.launching import cmd_code, powershell_code
 
 
 class Language(Enum):
     SHELL = auto()
+    POWERSHELL = auto()
+    CMD = auto()
     PYTHON = auto()
     JAVASCRIPT = auto()
     SCRIPTING = auto()  # Ruby, Perl and PHP, where backticks run a command
@@ -39,9 +43,15 @@ _INTERPRETERS = {  # the language, the options that give code, and the other opt
     "php": (Language.SCRIPTING, "-r", "-d"),
 }
 _STANDARD_INPUT = ("-", "/dev/stdin")
+_BY_ENDING = {".ps1": Language.POWERSHELL, ".bat": Language.CMD, ".cmd": Language.CMD}
+_NO_OPTIONS = Options(())
 
 
 def source_of(program: str, arguments: list[str]) -> Source | None:
+    if program in ("pwsh", "powershell"):
+        return Source(Language.POWERSHELL, powershell_code(arguments), None, [], _NO_OPTIONS)
+    if program == "cmd":
+        return Source(Language.CMD, cmd_code(arguments), None, [], _NO_OPTIONS)
     if program == "deno" and arguments[:1] == ["eval"]:
         program, arguments = "node", ["-e", *arguments[1:]]
     known = _INTERPRETERS.get("python" if _PYTHON.fullmatch(program) else program)
@@ -65,7 +75,19 @@ def source_of(program: str, arguments: list[str]) -> Source | None:
     return Source(language, None, operands[0], operands[1:], options)
 
 
+def source_in_file(argv: list[str], text: str) -> Source | None:
+    """For a script that is run by its own name, whose ending or first line tells its language."""
+    if language := _BY_ENDING.get(argv[0][-4:].lower()):
+        return Source(language, None, argv[0], argv[1:], _NO_OPTIONS)
+    return source_of(interpreter_of(text), argv)
+
+
 def interpreter_of(script: str) -> str:
     """The program that a script's first line names."""
     line = script[:200].partition("\n")[0]
-    return line.replace("/", " ").split()[-1] if line.startswith("#!") and " -" not in line else "sh"
+    programs = [name_of(word) for word in line[2:].split() if not word.startswith("-")]
+    return next((name for name in programs if name != "env"), "sh") if line.startswith("#!") else "sh"
+
+
+def may_name_script(word: str) -> bool:
+    return "/" in word or word[-4:].lower() in _BY_ENDING

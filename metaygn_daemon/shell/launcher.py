@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from metaygn_daemon.shell.file_commands import effects_of, in_place
 from metaygn_daemon.shell.find_command import Search, search_of
 from metaygn_daemon.shell.findings import STEP, Findings
-from metaygn_daemon.shell.interpreters import Language, Source, interpreter_of, source_of
+from metaygn_daemon.shell.interpreters import Language, Source, may_name_script, source_in_file, source_of
 from metaygn_daemon.shell.options import Options
 from metaygn_daemon.shell.other_code import read_other_code
 from metaygn_daemon.shell.outputs import output_of
@@ -17,9 +17,12 @@ from metaygn_daemon.shell.paths import name_of, posix_program
 from metaygn_daemon.shell.python_code import read_python
 from metaygn_daemon.shell.scope import NOTHING, ShellState, Stream, Wiring
 from metaygn_daemon.shell.script import Action, Command, Effect
+from metaygn_daemon.shell.windows import cmd, powershell
+from metaygn_daemon.shell.windows.launching import windows_variables
 from metaygn_daemon.shell.wrappers import Inner, proved_commands, unwrap
 
 _XARGS_VALUED = "-I -J -n -P -L -d -E -s -a --max-args --max-procs --delimiter"
+_TRANSLATORS = {Language.POWERSHELL: powershell.translate, Language.CMD: cmd.translate}
 _SUBSTITUTED = re.compile(r"\s*\$\(([\w.-]+)\)\s*")
 
 
@@ -45,8 +48,8 @@ class Launcher:
             return self._xargs(arguments, scope, wiring)
         if program == "parallel":
             return self._parallel(arguments, scope, wiring)
-        if "/" in argv[0] and (written := self._findings.files.get(scope.resolve(argv[0]))):
-            source = source_of(interpreter_of(written.text or ""), argv)
+        if may_name_script(argv[0]) and (written := self._findings.files.get(scope.resolve(argv[0]))):
+            source = source_in_file(argv, written.text or "")
         else:
             source = source_of(program, arguments)
         if source:
@@ -88,6 +91,16 @@ class Launcher:
             code = Stream(source.code, True, _producers(source.code))
         elif source.file is not None:
             code = self._findings.written(source.file, scope)
+        if source.language in _TRANSLATORS and code.text is not None:
+            scope = scope.fork()
+            scope.variables = windows_variables(name_of(argv[0]), scope) | scope.variables
+            self._findings.spend(len(code.text))
+            if code.origins:  # as in `iex (irm URL)`
+                self.record(argv, scope, wiring, Stream(origins=code.origins))
+            shell_code = _TRANSLATORS[source.language](code.text)
+            return self._run_shell(
+                shell_code, _child_shell(source, scope, wiring), replace(wiring, stdin=NOTHING)
+            )
         if source.language is Language.SHELL and code.text is not None:
             if source.file is not None:
                 self.record(argv, scope, wiring, Stream(origins=code.origins))

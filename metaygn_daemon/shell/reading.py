@@ -11,7 +11,7 @@ _PRINTERS = (
     "cat tac nl less more bat batcat strings xxd od hexdump base64 base32 rev sort uniq cut paste column "
     "fold diff sdiff comm zcat view vi vim nano pr expand iconv head tail"
 )
-_GREPS = ("grep", "egrep", "fgrep", "zgrep", "rg", "ag", "ack")
+_GREPS = ("grep", "egrep", "fgrep", "zgrep", "rg", "ag", "ack", "findstr")
 _GREP_SUMMARIES = ("-q", "--quiet", "-c", "--count", "-l", "--files-with-matches", "-L", "--files")
 _SETTING_NAMES = re.compile(r"\^(?:[A-Z_]+|\([A-Z_|]+\))=")
 _SECRET_NAME = re.compile("KEY|SECRET|TOKEN|PASS|PW|AUTH|CRED|PRIVATE|SALT|UR[LI]|DSN|CONN")

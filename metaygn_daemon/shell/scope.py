@@ -1,5 +1,6 @@
 """What a shell knows at one point of a command line, and what flows between its commands."""
 
+import re
 from typing import Self
 
 from msgspec import Struct
@@ -9,6 +10,8 @@ from metaygn_daemon.shell.paths import UNKNOWN_FOLDER, is_within, name_of, resol
 from metaygn_daemon.shell.script import Command
 
 WORD_BREAK = "\0"  # between the items of an array; no real word can hold it
+
+_DRIVE = re.compile(r"([A-Za-z]):(?:[/\\]|$)")
 
 
 class Stream(Struct, frozen=True):
@@ -64,6 +67,7 @@ class ShellState(Struct):
     remote: bool = False
     # In a throwaway container, (inside, outside) for the only folders that outlive it.
     mounts: tuple[tuple[str, str], ...] | None = None
+    drives: str = ""  # where Windows's drives are mounted: /mnt, unless the session itself is on one
     errexit: bool = False
     pipefail: bool = False
 
@@ -71,6 +75,8 @@ class ShellState(Struct):
         return replace(self, variables=self.variables.copy())
 
     def resolve(self, path: str) -> str:
+        if path[1:2] == ":" and (drive := _DRIVE.match(path)):
+            path = f"{self.drives}/{drive[1].lower()}/{path[drive.end() :]}".replace("\\", "/")
         return resolve(path, self.cwd, self.home)
 
     def enter(self, folder: str) -> None:
