@@ -49,15 +49,22 @@ _VALUED = frozenset({"-W", "-X", "-p", "--package", "--with", "--from", "--sourc
 _OF_INTEREST = frozenset({words[0] for words in (*_TOOLS, *_LAUNCHERS)} | TASK_RUNNERS | INTERPRETERS)
 
 
-@lru_cache(maxsize=8)  # several stages ask, before the call and after it
 def check_kinds(script: Script, declared: DeclaredChecks = NOTHING_DECLARED) -> frozenset[CheckKind]:
     """The kinds of check that a command line runs. Empty for anything else."""
-    return frozenset(kind for invocation in invocations(script, declared) for kind in invocation.kinds)
+    return frozenset([kind for invocation in invocations(script, declared) for kind in invocation.kinds])
 
 
-def invocations(script: Script, declared: DeclaredChecks = NOTHING_DECLARED) -> list[Invocation]:
-    found = (_invocation(command, script, declared) for command in script.commands)
-    return [invocation for invocation in found if invocation]
+def invocations(script: Script, declared: DeclaredChecks = NOTHING_DECLARED) -> tuple[Invocation, ...]:
+    """Several stages ask, before the call and after it, so the answer is remembered."""
+    return _remembered(script, declared if declared.commands or declared.tasks else NOTHING_DECLARED)
+
+
+def find_invocations(script: Script, declared: DeclaredChecks) -> tuple[Invocation, ...]:
+    """For use while `declared` is still being filled in."""
+    return tuple(filter(None, [_invocation(command, script, declared) for command in script.commands]))
+
+
+_remembered = lru_cache(maxsize=16)(find_invocations)
 
 
 def starts_known_tool(command: Command) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from metaygn_daemon.checks.commands import declared_words, invocations
+from metaygn_daemon.checks.commands import declared_words, find_invocations, invocations
 from metaygn_daemon.checks.coverage import includes
 from metaygn_daemon.checks.project_files import Definition, definitions_in
 from metaygn_daemon.checks.tasks import is_chore
@@ -98,10 +98,10 @@ def _programs(script: Script) -> Sequence[Command]:
 
 
 def _kinds(script: Script, declared: DeclaredChecks) -> list[CheckKind]:
-    checks = (each for each in invocations(script, declared) if not each.is_script)
+    checks = (each for each in find_invocations(script, declared) if not each.is_script)
     return list(dict.fromkeys(kind for each in checks for kind in each.kinds))
 
 
 def _unknown(script: Script, declared: DeclaredChecks) -> Sequence[Command]:
-    known = {id(each.command) for each in invocations(script, declared) if not each.is_script}
+    known = {id(each.command) for each in find_invocations(script, declared) if not each.is_script}
     return [command for command in _programs(script) if id(command) not in known]

@@ -71,6 +71,7 @@ def parse(payload: dict[str, Any], time: float | None) -> Event:
         text = ""
     elif name == "StopFailure":
         text = text or fields.text(payload, "error")
+    background_pending = bool(payload.get("background_tasks"))
     return Event(
         client=NAME,
         name=name,
@@ -84,8 +85,8 @@ def parse(payload: dict[str, Any], time: float | None) -> Event:
         text=text,
         cleared=kind is EventKind.SESSION_START and payload.get("source") == "clear",
         resumed=kind is EventKind.SESSION_START and payload.get("source") in ("resume", "compact"),
-        background_pending=bool(payload.get("background_tasks")),
-        awaits_agents=any("command" not in task for task in fields.tables(payload, "background_tasks")),
+        background_pending=background_pending,
+        awaits_agents=background_pending and _awaits_agents(payload),
         batch_follows=kind is EventKind.TOOL_CALL,
         pause=_PAUSES.get(name),
         pending_call=_call(payload, cwd) if fields.asks_permission(payload) else None,
@@ -135,6 +136,10 @@ def usage_in(transcript_line: dict[str, Any]) -> UsageReport | None:
 def total_cost_in(status_line_payload: dict[str, Any]) -> float:
     """No hook is told, and the transcript is told only at the exit."""
     return fields.amount(fields.table(status_line_payload, "cost"), "total_cost_usd")
+
+
+def _awaits_agents(payload: dict[str, Any]) -> bool:
+    return any("command" not in task for task in fields.tables(payload, "background_tasks"))
 
 
 def _skill(payload: dict[str, Any], event: str, text: str) -> str:
@@ -269,7 +274,7 @@ def _success(payload: dict[str, Any], cwd: str) -> ToolResult:
 
 def _has_output(response: object) -> bool:
     if isinstance(response, dict):
-        return any(key in response for key in ("stdout", "stderr", "backgroundTaskId", "taskId"))
+        return not response.keys().isdisjoint(("stdout", "stderr", "backgroundTaskId", "taskId"))
     return isinstance(response, str)
 
 

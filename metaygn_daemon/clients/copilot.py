@@ -68,11 +68,11 @@ def recognises(payload: dict[str, Any]) -> bool:
     if isinstance(arguments, str) and arguments.startswith("*** Begin Patch"):
         return True
     is_built_in = payload.get("tool_name") in ("Bash", "Edit", "Write", "read_bash")
-    if is_built_in and any(name in fields.table(payload, "tool_input") for name in _OWN_ARGUMENTS):
+    if is_built_in and not fields.table(payload, "tool_input").keys().isdisjoint(_OWN_ARGUMENTS):
         return True
     if payload.get("source") == "new" or fields.text(payload, "transcript_path").endswith("/events.jsonl"):
         return True
-    return any(name in payload for name in _OWN_FIELDS)
+    return not payload.keys().isdisjoint(_OWN_FIELDS)
 
 
 def parse(payload: dict[str, Any], time: float | None) -> Event:

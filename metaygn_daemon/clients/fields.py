@@ -3,6 +3,7 @@
 import posixpath
 import re
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from metaygn_daemon.model.errors import BadInputError
@@ -19,7 +20,8 @@ def text(fields: dict[str, Any], key: str) -> str:
 
 
 def name(fields: dict[str, Any], key: str) -> str:
-    return text(fields, key)[:LONGEST_NAME]
+    value = fields.get(key)
+    return value[:LONGEST_NAME] if type(value) is str else ""
 
 
 def table(fields: dict[str, Any], key: str) -> dict[str, Any]:
@@ -55,7 +57,13 @@ def required_table(fields: dict[str, Any], key: str) -> dict[str, Any]:
 
 
 def folder(fields: dict[str, Any], key: str) -> str:
-    value = as_posix(text(fields, key))
+    value = text(fields, key)
+    return _folder(value) if 0 < len(value) <= 2 * LONGEST_PATH else ""
+
+
+@lru_cache(maxsize=64)  # every event of a session names the same ones
+def _folder(path: str) -> str:
+    value = as_posix(path)
     usable = value.startswith("/") and len(value) <= LONGEST_PATH and "\0" not in value
     return posixpath.normpath(value) if usable else ""
 
@@ -93,8 +101,9 @@ def content_text(content: object) -> str:
 
 def asks_permission(payload: dict[str, Any]) -> bool:
     """Whether this is a request for permission that says which call it is for."""
-    names_call = bool(name(payload, "tool_name")) and isinstance(payload.get("tool_input"), dict)
-    return names_call and payload.get("hook_event_name") == "PermissionRequest"
+    if payload.get("hook_event_name") != "PermissionRequest":
+        return False
+    return bool(name(payload, "tool_name")) and isinstance(payload.get("tool_input"), dict)
 
 
 def questions(arguments: dict[str, Any]) -> str:

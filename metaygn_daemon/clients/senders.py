@@ -30,8 +30,9 @@ class Senders:
         if copilot.recognises(payload):
             return True
         # Claude Code sends no timestamp, which spares its events the look-up.
-        session_id = fields.name(payload, "session_id")
-        return "timestamp" in payload and self._client_of_session(session_id) == copilot.NAME
+        if "timestamp" not in payload:
+            return False
+        return self._client_of_session(fields.name(payload, "session_id")) == copilot.NAME
 
     def _is_echo(self, route: Client, body: bytes) -> bool:
         """Copilot gives its own hooks and Claude Code's the same bytes, with the time to the millisecond."""

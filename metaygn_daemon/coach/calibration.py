@@ -1,6 +1,7 @@
 """The five-number vector, and the entropy tracker that compares claims with what then happened."""
 
 import math
+import operator
 
 from msgspec import structs
 
@@ -21,7 +22,7 @@ def features(effort: Effort) -> tuple[float, ...]:
 
 def confidence(effort: Effort, competence: float) -> float:
     """It informs people and records. Nothing that is said to an agent depends on it."""
-    log_odds = sum(weight * value for weight, value in zip(WEIGHTS, features(effort), strict=True))
+    log_odds = sum(map(operator.mul, WEIGHTS, features(effort)))
     log_odds += TRACK_RECORD_WEIGHT * (competence - 0.5)
     return round(1 / (1 + math.exp(-log_odds)), 3)
 

@@ -141,7 +141,12 @@ def files_of(failure: Failure) -> list[str]:
 
 
 def _topics(paths: Iterable[str]) -> set[str]:
-    return {_TEST_AFFIX.sub("", _module_name(path)) for path in paths} - _TELLS_NOTHING
+    return set(map(_topic, paths)) - _TELLS_NOTHING
+
+
+@lru_cache(maxsize=256)  # each read is held against the files of each open failure
+def _topic(path: str) -> str:
+    return _TEST_AFFIX.sub("", _module_name(path))
 
 
 def _module_name(path: str) -> str:

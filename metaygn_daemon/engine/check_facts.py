@@ -47,7 +47,7 @@ class CheckFacts:
 
     async def add_to(self, facts: Facts, session: Session, event: Event, place: Place) -> Facts:
         script = _script_of(event, place)
-        runs_something = any(command.program not in UTILITIES for command in script.commands)
+        runs_something = not script.programs <= UTILITIES
         if event.call:
             if runs_something:
                 self._started[session.id, event.call.id] = time.time() - CLOCK_TICK_SECONDS
@@ -107,6 +107,8 @@ def _matches(folder: str, pattern: str) -> Iterator[str]:
 def _ordinary_files(paths: Iterable[str]) -> Iterator[tuple[str, os.stat_result]]:
     for path in paths:
         try:
+            if not os.access(path, os.F_OK):  # most are missing, and this says so without an exception
+                continue
             status = os.stat(path)
         except (OSError, ValueError):
             continue

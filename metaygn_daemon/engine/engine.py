@@ -114,7 +114,7 @@ class Engine:
         if warning:
             verdict.warning = warning
             reply = client.reply(event, verdict)
-        return Answer(verdict, reply, any(isinstance(effect, TaskOutcome) for effect in step.effects))
+        return Answer(verdict, reply, TaskOutcome in map(type, step.effects))
 
     def end_task(self, session: Session) -> None:
         self.recorder.commit(Write(session, tasks.end(session, session.last_seen)))
@@ -159,7 +159,7 @@ class Engine:
 
     def _commit(self, session: Session, event: Event, step: runner.Step, reply: dict[str, Any]) -> str:
         """Returns a warning if the event could not be saved. It is answered all the same."""
-        write = Write(session, step.effects, same_ledger=step.same_ledger)
+        write = Write(session, step.effects, changed=step.changed)
         try:
             if self.trajectories:
                 write.event = NewEvent(

@@ -52,7 +52,11 @@ class Hooks:
         client = self._senders.of(route, payload, body)
         if client is None:
             return {}
-        event = await _event_of(client, payload)
+        event = client.parse(payload, time.time())
+        if event.kind is EventKind.STOP:
+            event = await asyncio.to_thread(client.completed, event)
+        else:
+            event = client.completed(event)
         # The holder's deadline comes before ours, so this wait needs none of its own.
         async with self.lock_of(event.session_id):
             session = engine.session_of(
@@ -64,15 +68,17 @@ class Hooks:
                     step = await self._step(session, event, len(body), deadline)
             except Exception as error:
                 step = runner.give_up(session, event, engine.world, error)
-        # Outside the lock, so that the session's other calls go on.
-        await self._consult_teacher(session, step)
+        if step.consultation:  # outside the lock, so that the session's other calls go on
+            await self._consult_teacher(session, step)
         answer = engine.conclude(client, session, event, step)
         loop.call_soon(self._tell_listeners, session, event, answer, time.perf_counter() - began)
         return answer.reply
 
     def lock_of(self, session_id: str) -> asyncio.Lock:
         """A session's events are judged one at a time, in the order in which they came."""
-        return self._locks.setdefault(session_id, asyncio.Lock())
+        # The latest is held on to, since the next event is most often of the same session.
+        self._latest_lock = self._locks.get(session_id) or self._locks.setdefault(session_id, asyncio.Lock())
+        return self._latest_lock
 
     async def close(self) -> None:
         await self._gatherer.close()
@@ -90,7 +96,9 @@ class Hooks:
         else:
             survey = survey_of(event, place, covered)
         gathered = await self._gatherer.gather(session, event, place, survey, deadline)
-        event, added = await facts.with_full_output(session, event, survey)
+        added = 0
+        if survey.cut_checks or session.ledger.background:
+            event, added = await facts.with_full_output(session, event, survey)
         if heavy or is_much_to_audit(gathered) or (added and is_heavy(event, place, size + added)):
             return await self._workers.step(session, event, gathered)
         return runner.step(session, event, world, gathered)
@@ -121,10 +129,3 @@ class Hooks:
         if repository:
             self._engine.note_checkout(str(folder), repository)
         return str(folder)
-
-
-async def _event_of(client: Client, payload: dict[str, Any]) -> Event:
-    event = client.parse(payload, time.time())
-    if event.kind is EventKind.STOP:
-        return await asyncio.to_thread(client.completed, event)
-    return client.completed(event)

@@ -35,6 +35,8 @@ class ReportedEdits:
         self._heard[session.id] = self._count
         if len(self._heard) > SESSIONS_KEPT:
             self._heard.popitem(last=False)
+        if heard == self._count:
+            return ()
         new = takewhile(lambda report: report.number > heard, reversed(self._reports))
         return tuple(
             each.path

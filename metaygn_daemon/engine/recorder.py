@@ -11,7 +11,7 @@ from msgspec import Struct
 from metaygn_daemon.model.effects import Effect
 from metaygn_daemon.model.episodes import Episode, TaskOutcome
 from metaygn_daemon.model.learning import PolicyOutcome, SkillRun, Trial
-from metaygn_daemon.model.session import Session
+from metaygn_daemon.model.session import Changed, Session
 from metaygn_daemon.store.database import is_locked_out, lock_patience, set_lock_patience, transaction
 from metaygn_daemon.store.history import StoredHistory
 from metaygn_daemon.store.journal import Journal, NewEvent
@@ -29,7 +29,7 @@ class Write(Struct):
     session: Session
     effects: list[Effect]
     event: NewEvent | None = None
-    same_ledger: bool = False
+    changed: Changed = Changed.EPISODES
 
 
 class Recorder:
@@ -80,8 +80,9 @@ class Recorder:
             raise
         self._drop(batch)
         for write in batch:
-            outcomes = (effect for effect in write.effects if isinstance(effect, PolicyOutcome))
-            self.unscored.extend((write.session.id, outcome) for outcome in outcomes)
+            for effect in write.effects:
+                if isinstance(effect, PolicyOutcome):
+                    self.unscored.append((write.session.id, effect))
         if not self._backlog:
             self._journal.mark_all_saved()
         if self.fault:
@@ -103,7 +104,7 @@ class Recorder:
             self._backlog.popleft()
 
     def _apply(self, write: Write) -> None:
-        number = self._journal.save(write.session, same_ledger=write.same_ledger)
+        number = self._journal.save(write.session, write.changed)
         if write.event:
             self._journal.append(number, write.event)
         for effect in write.effects:

@@ -128,8 +128,8 @@ class Snapshots:
 
     def with_call_ids(self, session: Session, event: Event) -> Event:
         """For a client that gives none: a result gets the id of the latest call that was just like it."""
-        calls = [event.call] if event.call else [result.call for result in event.results]
-        if all(call.id or call.kind is ToolKind.READ for call in calls) or not self.covers(session):
+        unnamed = [call for call in event.calls if not call.id and call.kind is not ToolKind.READ]
+        if not unnamed or not self.covers(session):
             return event
         made_up, fresh = self._follower(session).made_up, f"call-{session.event_count + 1}"
         if event.call:

@@ -1,7 +1,5 @@
 """What must be looked up for an event, and whether it is too heavy to judge on the event loop."""
 
-from collections.abc import Iterator
-
 import orjson
 from msgspec import Struct, structs
 
@@ -42,8 +40,12 @@ def survey_of(event: Event, place: Place, snapshots: bool = False) -> Survey:
 
 def _survey(event: Event, place: Place) -> Survey:
     if event.call is None:
-        cut = [(index, result.call) for index, result in enumerate(event.results) if result.output_file]
-        return Survey(cut_checks=tuple(index for index, call in cut if check_kinds(_script(call, place))))
+        cut_checks = [
+            index
+            for index, result in enumerate(event.results)
+            if result.output_file and check_kinds(_script(result.call, place))
+        ]
+        return Survey(cut_checks=tuple(cut_checks))
     return Survey(losses=losses_of(event.call, place))
 
 
@@ -52,22 +54,17 @@ def is_heavy(event: Event, place: Place, size: int) -> bool:
     if size > LARGEST_LIGHT_EVENT:
         return True
     if size > LARGEST_LIGHT_ARGUMENTS:
-        arguments = orjson.dumps([call.arguments for call in _calls(event)])
+        arguments = orjson.dumps([call.arguments for call in event.calls])
         if len(arguments) > LARGEST_LIGHT_ARGUMENTS:
             return True
-    commands = (call.command for call in _calls(event) if call.kind is ToolKind.SHELL)
-    return not all(is_quick_to_analyse(command, place) for command in commands)
+    for call in event.calls:
+        if call.kind is ToolKind.SHELL and not is_quick_to_analyse(call.command, place):
+            return True
+    return False
 
 
 def is_much_to_audit(facts: Facts) -> bool:
     return sum(map(len, facts.texts.values())) > LARGEST_LIGHT_AUDIT
-
-
-def _calls(event: Event) -> Iterator[ToolCall]:
-    if event.call:
-        yield event.call
-    for result in event.results:
-        yield result.call
 
 
 def _script(call: ToolCall, place: Place) -> Script:

@@ -24,9 +24,11 @@ _FORGOTTEN_CALL = StartedCall("", "shell", "", Purpose.WORK)
 def enter_earlier(context: EventContext) -> None:
     """Enter what has changed since the last event, but for the changes of this event's own call."""
     ledger, workspace = context.session.ledger, context.facts.workspace
-    for path in context.facts.reported_by_others:
-        edits.enter_foreign(ledger, FileEdit(path, EditKind.MODIFY), context.place)
-    files_seen.note_changed_by_others(ledger, context.facts.reported_by_others)
+    reported = context.facts.reported_by_others
+    if reported:
+        for path in reported:
+            edits.enter_foreign(ledger, FileEdit(path, EditKind.MODIFY), context.place)
+        files_seen.note_changed_by_others(ledger, reported)
     if workspace is None:
         return
     deeds.note_workspace(ledger, workspace)

@@ -21,7 +21,7 @@ from metaygn_daemon.model.session import Purpose, Session, Task
 from metaygn_daemon.model.settings import Settings
 from metaygn_daemon.model.settings.guard import ProjectSettings
 from metaygn_daemon.model.stakes import Stakes
-from metaygn_daemon.model.verdicts import Decision, GuardVerdict, Intervention
+from metaygn_daemon.model.verdicts import Decision, GuardVerdict, Intervention, Topology
 from metaygn_daemon.model.windows_paths import home_of
 from metaygn_daemon.model.workspace import Commit, WorkspaceFacts
 from metaygn_daemon.session import fatigue
@@ -104,6 +104,8 @@ class EventContext(Struct):
     allow_code: str = ""
     approved: str = ""
 
+    topology: Topology = Topology.SINGLE
+
     # competence, tool_need, budget, strategy, act
     known: KnownChecks = KnownChecks()
     commands: dict[CheckKind, UsualCommand] = {}
@@ -116,6 +118,7 @@ class EventContext(Struct):
     edits_before_call: int = 0  # the number of the last change before this call's own
     own_paths: list[str] = []  # of this call's
     loop: Loop | None = None  # one with no red check
+    examined_failure: bool = False  # it read a file that an open failure names, for the first time
 
     # verify
     checks: tuple[Check, ...] = ()

@@ -66,12 +66,11 @@ def intent_of(call: ToolCall, script: Script, declared: DeclaredChecks) -> Inten
 
 
 def purpose_of(call: ToolCall, script: Script, intent: Intent) -> Purpose:
-    named = (
-        edit for edit in script.edits if edit.kind is not EditKind.REVERT and not _is_output(edit, script)
-    )
-    if call.kind is not ToolKind.SHELL or any(named):
+    if call.kind is not ToolKind.SHELL or (intent is Intent.READ and "git" not in script.programs):
         return Purpose.WORK
-    moves = any(git.verb in _GIT_HISTORY_VERBS for command in script.commands if (git := _git(command)))
+    if any(edit.kind is not EditKind.REVERT and not _is_output(edit, script) for edit in script.edits):
+        return Purpose.WORK
+    moves = not _GIT_HISTORY_VERBS.isdisjoint(_git_verbs(script))
     if moves and not runs_project_script(script, ()):
         return Purpose.HISTORY
     if formats(script) or commits(script):  # a commit's hooks are formatters
@@ -104,6 +103,8 @@ def runs_unknown_program(call: ToolCall, script: Script, declared: DeclaredCheck
     """Whether the call may have done things that its words do not show."""
     if call.kind is not ToolKind.SHELL:
         return call.delegates or call.kind is ToolKind.MCP
+    if script.programs <= _PLAIN_TOOLS:
+        return False
     checks = [invocation.command for invocation in invocations(script, declared) if not invocation.is_script]
     return any(command.program not in _PLAIN_TOOLS and command not in checks for command in script.commands)
 
@@ -143,12 +144,12 @@ def _runs_scripts(script: Script) -> bool:
 
 
 def waits(script: Script) -> bool:
-    return any(command.program in _WAITERS for command in script.commands)
+    return not _WAITERS.isdisjoint(script.programs)
 
 
 def polls(script: Script) -> bool:
     """Asking whether something is ready yet may rightly fail many times."""
-    return waits(script) or any(command.program in _PROBES for command in script.commands)
+    return waits(script) or not _PROBES.isdisjoint(script.programs)
 
 
 def changes_environment(script: Script) -> bool:
@@ -181,7 +182,7 @@ def package_changes(script: Script) -> dict[str, str | None]:
 
 def watches(script: Script, paths: Sequence[str]) -> bool:
     """Whether a read is of something that changes by itself, and so is polling."""
-    if any(command.program in _WATCHERS for command in script.commands):
+    if not _WATCHERS.isdisjoint(script.programs):
         return True
     return any(path.endswith(_GROWING) for path in paths)
 
@@ -196,7 +197,7 @@ def formats(script: Script) -> bool:
 
 
 def commits(script: Script) -> bool:
-    return any(git.verb == "commit" for command in script.commands if (git := _git(command)))
+    return "commit" in _git_verbs(script)
 
 
 def switches_branch(script: Script) -> bool:
@@ -205,9 +206,9 @@ def switches_branch(script: Script) -> bool:
 
 def runs_without_the_work(script: Script, own_files: Collection[str], *, stashed: bool) -> tuple[bool, bool]:
     """Whether a check runs with the work stashed or on another branch, and whether the line ends stashed."""
-    gits = [_git(command) for command in script.commands]
-    if not any(gits):
+    if "git" not in script.programs:
         return stashed, stashed
+    gits = [_git(command) for command in script.commands]
     checks = [invocation.command for invocation in invocations(script)]
     switches_left = switches = sum(_switches(git) for git in gits if git)
     without = False
@@ -229,6 +230,12 @@ def _only_reads(command: Command) -> bool:
 
 def _git(command: Command) -> GitCall | None:
     return GitCall(command.argv[1:]) if command.program == "git" else None
+
+
+def _git_verbs(script: Script) -> list[str]:
+    if "git" not in script.programs:
+        return []
+    return [git.verb for git in map(_git, script.commands) if git]
 
 
 def _switches(git: GitCall) -> bool:

@@ -28,7 +28,7 @@ from metaygn_daemon.model.checks import Check, Status
 from metaygn_daemon.model.effects import Effect
 from metaygn_daemon.model.episodes import Action, Episode, Observation
 from metaygn_daemon.model.events import Event, EventKind, ToolResult
-from metaygn_daemon.model.session import Session
+from metaygn_daemon.model.session import Changed, Session
 from metaygn_daemon.model.verdicts import Decision, Topology, Verdict
 from metaygn_daemon.session import episode_records, lifecycle, tasks
 
@@ -71,7 +71,7 @@ class Step(Struct):
     seen: list[Observation]
     errors: list[tuple[str, Exception]]  # by stage
     consultation: Consultation | None
-    same_ledger: bool = False  # it is certain that the session's ledger did not change
+    changed: Changed = Changed.EPISODES
     reported: list[str] = []  # files that it says it edited, and that no snapshot shows
     problem: str = ""  # found while the facts were gathered, for the person to know
 
@@ -82,7 +82,7 @@ def step(session: Session, event: Event, world: World, facts: Facts) -> Step:
     lifecycle.note_workspace(session, facts.workspace)
     place = world.place_of(session, event)
     errors: list[tuple[str, Exception]] = []
-    contexts, verdicts = [], []
+    contexts, verdicts, seen, reported = [], [], [], []
     for result in _new_results(session, event) or [None]:
         call = result.call if result else event.call
         context = EventContext(session, event, result, world, facts, place, call)
@@ -90,15 +90,19 @@ def step(session: Session, event: Event, world: World, facts: Facts) -> Step:
         contexts.append(context)
         facts = _less_what_was_entered(facts)
         effects += context.effects
-    verdict = max(reversed(verdicts), key=_urgency)
-    verdict.faults = tuple(stage for stage, _ in errors)
-    _withdraw_unsaid(contexts, verdict)
+    verdict = verdicts[0] if len(verdicts) == 1 else max(reversed(verdicts), key=_urgency)
+    for context in contexts:
+        _withdraw_unsaid(context, verdict)
+        if context.seen:
+            seen.append(context.seen)
+        if context.edits:
+            reported += [edit.path for edit in context.edits if edit.change is None]
+    if errors:
+        verdict.faults = tuple(stage for stage, _ in errors)
     lifecycle.note_if_stuck(session)
-    seen = [context.seen for context in contexts if context.seen]
-    reported = [edit.path for context in contexts for edit in context.edits if edit.change is None]
-    same_ledger = not effects and _only_asks(contexts[0], verdict)
+    changed = Changed.EPISODES if effects or len(contexts) > 1 else _changed_by(contexts[0], verdict)
     return Step(
-        verdict, effects, seen, errors, _consultation(contexts, verdict), same_ledger, reported, facts.warning
+        verdict, effects, seen, errors, _consultation(contexts, verdict), changed, reported, facts.warning
     )
 
 
@@ -123,10 +127,14 @@ def give_up(session: Session, event: Event, world: World, error: Exception) -> S
 
 
 def _new_results(session: Session, event: Event) -> Sequence[ToolResult | None]:
+    if not event.results:
+        return ()
     if event.kind is EventKind.BACKGROUND_DONE:
         runs = (collecting.reported_run(session.ledger, result) for result in event.results)
         return [run for run in runs if run]
     results = lifecycle.take_new_results(session, event)
+    if not session.ledger.background:
+        return results
     return [collecting.reported_run(session.ledger, result) or result for result in results]
 
 
@@ -141,22 +149,26 @@ def _less_what_was_entered(facts: Facts) -> Facts:
     return structs.replace(facts, reported_by_others=()) if facts.reported_by_others else facts
 
 
-def _only_asks(context: EventContext, verdict: Verdict) -> bool:
-    """A harmless call that has yet to run gives no stage anything to enter."""
-    if context.new_task or context.facts.workspace or context.facts.reported_by_others:
-        return False
-    return context.event.kind is EventKind.TOOL_CALL and verdict.topology is Topology.SINGLE
+def _changed_by(context: EventContext, verdict: Verdict) -> Changed:
+    """Most events are reads, or calls that have yet to run, and need only a part of the session saved."""
+    facts, workspace = context.facts, context.facts.workspace
+    has_news = facts.proofs or facts.reported_by_others or (workspace and workspace.changes)
+    if has_news or context.new_task or context.guard or context.proposals or context.examined_failure:
+        return Changed.EPISODES
+    is_call, is_single = context.event.kind is EventKind.TOOL_CALL, verdict.topology is Topology.SINGLE
+    if is_call and is_single and not (workspace or context.said):
+        return Changed.SESSION
+    return Changed.LEDGER if is_call or is_single else Changed.EPISODES
 
 
 def _urgency(verdict: Verdict) -> tuple[bool, bool]:
     return bool(verdict.interventions), bool(verdict.check)
 
 
-def _withdraw_unsaid(contexts: Sequence[EventContext], verdict: Verdict) -> None:
+def _withdraw_unsaid(context: EventContext, verdict: Verdict) -> None:
     """An event with several results gets one reply, and a record keeps only what the agent heard."""
-    for context in contexts:
-        if context.failed and context.critique and context.said != verdict.interventions:
-            episode_records.withdraw_critique(context.failed.episode.record, context.critique)
+    if context.failed and context.critique and context.said != verdict.interventions:
+        episode_records.withdraw_critique(context.failed.episode.record, context.critique)
 
 
 def _consultation(contexts: Sequence[EventContext], verdict: Verdict) -> Consultation | None:
@@ -170,10 +182,10 @@ def _consultation(contexts: Sequence[EventContext], verdict: Verdict) -> Consult
 
 def _judge(context: EventContext, errors: list[tuple[str, Exception]]) -> Verdict:
     _run(OPENING, context, errors)
-    guard_failed = any(stage == "assess" for stage, _ in errors) and not context.guard
+    guard_failed = errors and "assess" in dict(errors) and not context.guard
     if guard_failed and context.event.call:
         _run([("assess", assess.ask_unchecked)], context, errors)
-    route = topology.choose(context)
+    context.topology = route = topology.choose(context)
     _run(ROUTES[route], context, errors)
     return _verdict(context, route, STAGE_NAMES[route])
 
@@ -181,7 +193,7 @@ def _judge(context: EventContext, errors: list[tuple[str, Exception]]) -> Verdic
 def _verdict(context: EventContext, route: Topology, stages: tuple[str, ...]) -> Verdict:
     if wait := waiting.new_wait(context):
         lifecycle.note_wait(context.session, wait)
-    muted = context.world.settings.coach.mute
+    said, muted = context.said, context.world.settings.coach.mute
     return Verdict(
         topology=route,
         stages=stages,
@@ -190,7 +202,7 @@ def _verdict(context: EventContext, route: Topology, stages: tuple[str, ...]) ->
         allow_code=context.allow_code,
         approved=context.approved,
         check=_reported_check(context),
-        interventions=tuple(each for each in context.said if each.kind not in muted),
+        interventions=tuple(each for each in said if each.kind not in muted) if muted else said,
         plasticity_failure_count=context.session.plasticity_failure_count(context.event.agent_id),
         vector=context.session.vector,
         why=context.why,
@@ -199,9 +211,9 @@ def _verdict(context: EventContext, route: Topology, stages: tuple[str, ...]) ->
 
 def _reported_check(context: EventContext) -> Check | None:
     """Sending a check to the background is not yet its result."""
-    if context.result and context.result.in_background:
+    if not context.checks or (context.result and context.result.in_background):
         return None
-    return min(context.checks, key=_rank, default=None)
+    return min(context.checks, key=_rank)
 
 
 def _run(stages: list[Stage], context: EventContext, errors: list[tuple[str, Exception]]) -> None:

@@ -139,3 +139,8 @@ class Event(Struct, frozen=True, kw_only=True):
     call: ToolCall | None = None  # TOOL_CALL
     results: tuple[ToolResult, ...] = ()
     usage: UsageReport | None = None  # from a client that keeps no transcript
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        """The one that is about to run, or those whose results it brings."""
+        return [self.call] if self.call else [result.call for result in self.results]

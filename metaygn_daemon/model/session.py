@@ -1,6 +1,6 @@
 """All that the loop knows of a session. Every collection is capped, so age does not add to its cost."""
 
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 
 from msgspec import Struct, field
 
@@ -113,9 +113,10 @@ class OpenEpisode(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def level(self) -> int:
-        if not self.returns:
-            return 0
-        return max((self.returns.get(red.failure.signature, 0) for red in self.red), default=0)
+        level = 0
+        for red in self.red:
+            level = max(level, self.returns.get(red.failure.signature, 0))
+        return level
 
 
 class OpenStop(Struct):
@@ -318,6 +319,14 @@ class Calibration(Struct, omit_defaults=True):
     ignored_critiques: int = 0  # in a row
 
 
+class Changed(IntEnum):
+    """How deep into a session an event can have reached. Each part is stored apart from the others."""
+
+    SESSION = 1  # its own fields alone
+    LEDGER = 2
+    EPISODES = 3  # the task's open ones
+
+
 class Session(Struct, kw_only=True, omit_defaults=True):
     id: str
     client: str
@@ -355,7 +364,7 @@ class Session(Struct, kw_only=True, omit_defaults=True):
         episodes = self.ledger.task.episodes if self.ledger.task else ()
         count = 0
         for episode in episodes:
-            if agent_id in (None, episode.record.agent_id):
+            if episode.returns and agent_id in (None, episode.record.agent_id):
                 count = max(count, episode.level)
         for agent, streak in self.streaks.items():
             if agent_id in (None, agent) and streak.length > self.policy.lock_in_at:

@@ -129,4 +129,4 @@ class Verdict(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def refuses_stop(self) -> bool:
-        return any(item.refuses_stop for item in self.interventions)
+        return bool(self.interventions) and any(item.refuses_stop for item in self.interventions)

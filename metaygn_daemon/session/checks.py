@@ -34,6 +34,11 @@ def latest(ledger: Ledger) -> dict[CheckKind, Evidence]:
     return found | {evidence.kind: evidence for evidence in ledger.checks if is_current(ledger, evidence)}
 
 
+def stale_kinds(ledger: Ledger) -> tuple[CheckKind, ...]:
+    """Those that have run, but not on the present code."""
+    return tuple(kind for kind, evidence in latest(ledger).items() if not is_current(ledger, evidence))
+
+
 def current_passes(ledger: Ledger) -> list[Check]:
     passes = (each for each in ledger.checks if each.status is Status.PASSED)
     return [_as_check(each) for each in passes if is_current(ledger, each)]

@@ -11,12 +11,12 @@ move independently. It closes, once and for good, when none of its failures is l
 The rest of the code reports what happened with `signal`, and asks with `is_in`.
 """
 
-from enum import Enum, auto
+from enum import StrEnum, auto
 
 from metaygn_daemon.model.session import OpenEpisode
 
 
-class State(Enum):
+class State(StrEnum):
     """A state is stored as the flag of its name. A track's first has none, and holds when no other does."""
 
     OPEN = "open"
@@ -30,7 +30,7 @@ class State(Enum):
     ESCALATED = "escalated"  # the person has been called in, so the agent hears no more of it
 
 
-class Signal(Enum):
+class Signal(StrEnum):
     FILE_READ = auto()  # a file that the failure names
     FILE_EDITED = auto()
     MOVED_ON = auto()  # a commit, or a new request
@@ -71,7 +71,7 @@ def signal(episode: OpenEpisode, what: Signal) -> None:
     for source, target in TRANSITIONS[what].items():
         if is_in(episode, source):
             for state in _TRACK_OF[target][1:]:
-                setattr(episode, state.value, state is target)
+                setattr(episode, state, state is target)
 
 
 def can_take(episode: OpenEpisode, what: Signal) -> bool:
@@ -82,5 +82,5 @@ def can_take(episode: OpenEpisode, what: Signal) -> bool:
 def is_in(episode: OpenEpisode, state: State) -> bool:
     first, *flagged = _TRACK_OF[state]
     if state is first:
-        return not any(is_in(episode, other) for other in flagged)
-    return bool(getattr(episode, state.value))
+        return not any(getattr(episode, other) for other in flagged)
+    return bool(getattr(episode, state))

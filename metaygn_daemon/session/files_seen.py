@@ -14,8 +14,8 @@ def note_seen(ledger: Ledger, paths: Iterable[str]) -> None:
     for path in map(redact, islice(paths, MOST_PER_CALL)):
         ledger.files_seen.pop(path, None)
         ledger.files_seen[path] = False
-    for path in list(ledger.files_seen)[:-MOST_FILES]:
-        del ledger.files_seen[path]
+    while len(ledger.files_seen) > MOST_FILES:
+        del ledger.files_seen[next(iter(ledger.files_seen))]
 
 
 def note_changed_by_others(ledger: Ledger, paths: Iterable[str]) -> None:

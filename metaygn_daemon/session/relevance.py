@@ -27,15 +27,16 @@ def was_aimed_at(failure: Failure, check: Check, episode: OpenEpisode) -> bool:
     return not paths or not _is_elsewhere(failure, check, episode, paths)
 
 
-def note_files(task: Task, paths: Sequence[str], what: Signal) -> None:
-    """Reading or editing a file that a failure names takes that failure up."""
+def note_files(task: Task, paths: Sequence[str], what: Signal) -> bool:
+    """Reading or editing a file that a failure names takes that failure up. Returns whether any was."""
     if not paths:
-        return
+        return False
+    is_taken_up = False
     for episode in task.episodes:
-        if not can_take(episode, what):
-            continue
-        if any(recurrence.edits_are_about(paths, failure) for failure in _failures(episode)):
+        if can_take(episode, what) and recurrence.share_a_topic(paths, _files_named(episode)):
             signal(episode, what)
+            is_taken_up = True
+    return is_taken_up
 
 
 def note_break(task: Task) -> None:
@@ -60,8 +61,9 @@ def _is_elsewhere(failure: Failure, check: Check, episode: OpenEpisode, edited: 
     return recurrence.in_other_packages(edited, failure)
 
 
-def _failures(episode: OpenEpisode) -> Sequence[Failure]:
-    return episode.last_check.failures[:FAILURES_COMPARED]
+def _files_named(episode: OpenEpisode) -> set[str]:
+    failures = episode.last_check.failures[:FAILURES_COMPARED]
+    return {file for failure in failures for file in recurrence.files_of(failure)}
 
 
 def _is_broad(check: Check) -> bool:

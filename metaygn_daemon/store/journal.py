@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 from metaygn_daemon.model.episodes import Observation
 from metaygn_daemon.model.errors import NotFoundError
 from metaygn_daemon.model.events import Event, EventKind, Pause
-from metaygn_daemon.model.session import PROBE_PREFIX, Ledger, OpenEpisode, Phase, Session
+from metaygn_daemon.model.session import PROBE_PREFIX, Changed, Ledger, OpenEpisode, Phase, Session
 from metaygn_daemon.model.text import one_line
 from metaygn_daemon.model.verdicts import Verdict
 from metaygn_daemon.privacy.redact import excerpt
@@ -35,6 +35,11 @@ _UPDATE_SESSION = f"UPDATE sessions SET {_CHANGES} WHERE number = ?6 AND id = ?1
 _UPSERT_SESSION = (
     "INSERT INTO sessions (id, project, last_seen, task_open, state, demo) VALUES (?1, ?2, ?3, ?4, ?5, ?6) "
     f"ON CONFLICT (id) DO UPDATE SET {_CHANGES} RETURNING number"
+)
+# Unlike REPLACE, an update leaves alone each page that stays the same, and most do.
+_UPSERT_LEDGER = "INSERT INTO ledgers VALUES (?1, ?2) ON CONFLICT (session) DO UPDATE SET ledger = ?2"
+_UPSERT_EPISODES = (
+    "INSERT INTO open_episodes VALUES (?1, ?2) ON CONFLICT (session) DO UPDATE SET episodes = ?2"
 )
 
 
@@ -91,8 +96,6 @@ class StoredEvent(Struct):
 class _Loaded(Struct):
     session: Session
     number: int | None = None  # its row, once this process has saved it
-    stored_ledger: bytes = b""
-    stored_episodes: bytes = b""
 
 
 class Journal:
@@ -134,24 +137,20 @@ class Journal:
         for session_id in [key for key, at in self._loaded.items() if (at.session.last_seen or 0) < before]:
             self.unload(session_id)
 
-    def save(self, session: Session, *, same_ledger: bool = False) -> int:
-        """Returns the session's row number. `same_ledger` vouches that it is as it was at the last save."""
+    def save(self, session: Session, changed: Changed = Changed.EPISODES) -> int:
+        """Returns the session's row number. `changed` says how much can differ from the last save."""
         execute, loaded = self._write, self._loaded.get(session.id) or _Loaded(session)
         state = _pack(structs.replace(session, ledger=_NO_LEDGER))
         row = (session.id, session.project, session.last_seen, session.ledger.task is not None, state)
         # Another process may have removed the row since, so the quick way is not trusted blindly.
         if loaded.number is None or not execute(_UPDATE_SESSION, (*row, loaded.number)).rowcount:
             loaded.number = int(execute(_UPSERT_SESSION, (*row, session.demo)).fetchall()[0][0])
-            loaded.stored_ledger = loaded.stored_episodes = b""
-        if same_ledger and loaded.stored_ledger:
-            return loaded.number
-        ledger, episodes = _pack_ledger(session.ledger)
-        if ledger != loaded.stored_ledger:
-            execute("REPLACE INTO ledgers VALUES (?, ?)", (loaded.number, ledger))
-            loaded.stored_ledger = ledger
-        if episodes != loaded.stored_episodes:
-            execute("REPLACE INTO open_episodes VALUES (?, ?)", (loaded.number, episodes))
-            loaded.stored_episodes = episodes
+            changed = Changed.EPISODES
+        if changed >= Changed.LEDGER:
+            execute(_UPSERT_LEDGER, (loaded.number, _pack(_without_episodes(session.ledger))))
+        if changed >= Changed.EPISODES:
+            task = session.ledger.task
+            execute(_UPSERT_EPISODES, (loaded.number, _pack(task.episodes if task else [])))
         return loaded.number
 
     def mark_unsaved(self, session: Session) -> None:
@@ -236,12 +235,10 @@ class Journal:
         return [(number, _unpack(*parts)) for number, *parts in rows]
 
 
-def _pack_ledger(ledger: Ledger) -> tuple[bytes, bytes]:
-    """The ledger without its task's open episodes, and those."""
+def _without_episodes(ledger: Ledger) -> Ledger:
     if ledger.task is None:
-        return _pack(ledger), _pack([])
-    task = structs.replace(ledger.task, episodes=[])
-    return _pack(structs.replace(ledger, task=task)), _pack(ledger.task.episodes)
+        return ledger
+    return structs.replace(ledger, task=structs.replace(ledger.task, episodes=[]))
 
 
 def _unpack(state: bytes, packed_ledger: bytes, episodes: bytes | None) -> Session:

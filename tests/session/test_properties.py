@@ -9,6 +9,7 @@ from metaygn_daemon.clients import claude_code
 from metaygn_daemon.loop.context import Facts
 from metaygn_daemon.session import episodes
 from metaygn_daemon.session.episode_states import TRACKS, TRANSITIONS, State, is_in
+from metaygn_daemon.store.journal import Journal
 from tests.agent import Agent, Loop
 
 MOVES = [
@@ -113,6 +114,17 @@ def test_a_restart_between_any_two_events_changes_no_reply(seed):
             resident.engine.judge(claude_code, session, event, Facts(local_hour=12)).reply == restarting.reply
         )
     assert restarting.session() == resident.session()
+
+
+@pytest.mark.parametrize("seed", SEEDS[:10])
+def test_what_is_stored_is_the_whole_session_after_each_event(seed):
+    """Though most events save only the parts that they can have changed."""
+    loop = Loop()
+    for payload in payloads(seed):
+        event = claude_code.parse(payload, None)
+        session = loop.engine.session_of(event, str)
+        loop.engine.judge(claude_code, session, event, Facts())
+        assert Journal(loop.connection).get(session.id) == session
 
 
 @pytest.mark.parametrize("seed", SEEDS[:10])

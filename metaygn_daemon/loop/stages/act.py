@@ -47,15 +47,16 @@ def _enter_result(context: EventContext) -> None:
     if intent.reads_earlier_work(context.script):
         edits.note_unseen_work(ledger)
     if reads:
-        relevance.note_files(task, result.call.reads or context.script.reads, Signal.FILE_READ)
+        paths = result.call.reads or context.script.reads
+        context.examined_failure = relevance.note_files(task, paths, Signal.FILE_READ)
     else:
         _enter_call(context, task, seen, result)
 
 
 def _files_shown(context: EventContext, result: ToolResult) -> Sequence[str]:
     """Those that the agent has now read, or written from start to end."""
-    written = [edit.path for edit in result.call.edits if edit.kind is EditKind.WRITE]
-    return result.call.reads or context.script.reads or written
+    read = result.call.reads or context.script.reads
+    return read or [edit.path for edit in result.call.edits if edit.kind is EditKind.WRITE]
 
 
 def _enter_call(context: EventContext, task: Task, seen: Observation, result: ToolResult) -> None:

@@ -53,6 +53,8 @@ def _can_tell_agent(context: EventContext) -> bool:
 
 
 def _most_urgent(context: EventContext) -> Intervention | None:
+    if not context.proposals:
+        return None
     settings = context.world.settings.coach
     allowed = [proposal for proposal in context.proposals if proposal.kind not in settings.mute]
     if not settings.enabled:

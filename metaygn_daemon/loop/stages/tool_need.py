@@ -4,6 +4,7 @@ from metaygn_daemon.loop.context import EventContext
 from metaygn_daemon.model.checks import NOTHING_DECLARED, CheckKind, UsualCommand
 from metaygn_daemon.model.episodes import TaskType
 from metaygn_daemon.model.session import Task
+from metaygn_daemon.model.verdicts import Topology
 from metaygn_daemon.session import checks, tasks
 
 _NEEDS = {
@@ -26,10 +27,11 @@ def run(context: EventContext) -> None:
     # A check that has failed in this task is evidence for it, whatever the task's type.
     failed = [episode.last_check.kind for episode in task.episodes]
     tasks.add_needs(task, [*_NEEDS[task.type], *failed])
-    latest = checks.latest(ledger).items()
-    context.stale = tuple(kind for kind, evidence in latest if not checks.is_current(ledger, evidence))
-    context.commands = _commands(context)
-    context.missing = _missing(context, task)
+    if context.topology is Topology.HORIZONTAL:  # only the second pass asks
+        context.stale = checks.stale_kinds(ledger)
+    if context.event.call is None:  # a call that has yet to run gets no advice
+        context.commands = _commands(context)
+        context.missing = _missing(context, task)
 
 
 def _commands(context: EventContext) -> dict[CheckKind, UsualCommand]:
