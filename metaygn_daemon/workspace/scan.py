@@ -298,6 +298,10 @@ class Scan:
         reason = coverage.why_not_saved(
             path, status.st_size, self._settings, ignored=suspect.ignored, named=reach.named
         )
+        if known and not reason and _is_confirmed(known, suspect):
+            return Entry(
+                known.content, self._trusted_stamp(status), known.copied, suspect.ignored, reach.named_only
+            )
         self._allowance += known.copied if known else 0
         lack = self._lack_of_room(status.st_size, named=reach.named)
         if reason or (lack and committed is None):
@@ -387,8 +391,21 @@ def _status_of(path: str) -> os.stat_result | None:
         return None
 
 
+def _is_confirmed(known: Entry, suspect: _Suspect) -> bool:
+    """Whether a copy that was too fresh for a stamp is still right. It then needs no room."""
+    if known.stamp or known.copied != suspect.status.st_size:
+        return False
+    try:
+        data = read_file(suspect.path, suspect.status)
+    except OSError:
+        return False
+    return known.content == content_ids.of_bytes(suspect.status.st_mode, data)
+
+
 def _unsaved(suspect: _Suspect, content: str, reason: str) -> Entry:
-    return Entry(content, stamp_of(suspect.status), 0, suspect.ignored, suspect.reach.named_only, reason)
+    # With no stamp, it is tried again by each scan, since room may come back.
+    stamp = 0 if reason == coverage.STORE_FULL else stamp_of(suspect.status)
+    return Entry(content, stamp, 0, suspect.ignored, suspect.reach.named_only, reason)
 
 
 def _is_same(known: Entry, entry: Entry, status: os.stat_result) -> bool:

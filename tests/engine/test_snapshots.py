@@ -225,5 +225,6 @@ def on_a_full_disk(disk):
         assert (failed.returncode, "full" in failed.stderr) == (1, True), failed.stderr
         assert folder.text("NOTES.md") == "lost\n"
         filler.unlink()
-        assert agent.undo().returncode == 0
+        undone = agent.undo()
+        assert undone.returncode == 0, undone.stdout + undone.stderr
         assert folder.text("NOTES.md") == "mine" * 5000

@@ -183,9 +183,11 @@ def test_a_record_edited_in_the_database_gives_no_row(log, home):
 
 
 def test_datasets_loads_the_trl_formats(log, every_ending, tmp_path, monkeypatch):
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     import datasets
 
+    # Not by the variable, which the hub's library reads once for all later tests.
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    monkeypatch.setattr("datasets.config.HF_HUB_OFFLINE", True)
     for form, conversations in ("sft", "completion"), ("kto", "completion"), ("dpo", "chosen rejected"):
         path = tmp_path / f"{form}.jsonl"
         path.write_bytes(b"".join(exported(log, form)))

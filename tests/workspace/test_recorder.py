@@ -264,6 +264,21 @@ def test_the_store_stays_under_its_cap(home, start, folder):
     assert coverage.STORE_FULL in agent.undo()["noise.bin"]
 
 
+def test_a_passing_lack_of_room_changes_no_file_and_leaves_none_unsaved(agent, folder, monkeypatch):
+    monkeypatch.setattr(scan, "TICK_NANOSECONDS", 3600 * 10**9)
+    agent.write("saved.txt", "saved")
+    agent.facts()
+    with monkeypatch.context() as full:
+        full.setattr(retention, "room", lambda *_: 0)
+        agent.write("late.txt", "late")
+        agent.workspace.catch_up()
+        facts = agent.facts()
+    assert ([os.path.basename(change.path) for change in facts.changes], facts.unsaved) == (["late.txt"], 1)
+    agent.workspace.catch_up()
+    facts = agent.facts()
+    assert (facts.changes, facts.unsaved) == ((), 0)
+
+
 def test_a_damaged_store_is_begun_afresh(agent, folder):
     agent.workspace.close()
     (agent.workspace.store / "history.db").write_bytes(b"damaged" * 1000)
