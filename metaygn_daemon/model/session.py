@@ -343,6 +343,7 @@ class Session(Struct, kw_only=True, omit_defaults=True):
     last_seen: float | None = None
     last_acted: float | None = None  # its latest tool result or stop
     event_count: int = 0
+    last_batch: int = 0  # the number of the latest event that ended a turn's calls, where the client has one
     workspace_cursor: int = 0  # how far it has been told of the project's history
     phase: Phase = Phase.WAITING
     waits: list[Wait] = []

@@ -20,6 +20,8 @@ def set_project(session: Session, project: str) -> None:
 
 def note_event(session: Session, event: Event) -> None:
     session.event_count += 1
+    if event.kind is EventKind.TOOL_BATCH:
+        session.last_batch = session.event_count
     session.after_clear |= event.cleared
     session.model = event.model or session.model
     session.transcript = event.transcript or session.transcript

@@ -31,7 +31,8 @@ def count(
     streak = Streak(key, event=session.event_count, call=_checksum(result))
     if before and (before.key, before.call) == (streak.key, streak.call):
         # Calls that were sent together are one try: the agent had not seen the first fail.
-        streak.repeated = event.kind is EventKind.TOOL_BATCH and before.event == streak.event
+        in_one_event = event.kind is EventKind.TOOL_BATCH and before.event == streak.event
+        streak.repeated = in_one_event or 0 < session.last_batch < before.event
         streak.length = before.length if streak.repeated else before.length + 1
     session.streaks[event.agent_id] = streak
 

@@ -292,3 +292,16 @@ def test_coaching_can_be_turned_off_while_episodes_are_still_kept():
     agent.edit()
     agent.test()
     assert [round_.critique for round_ in loop.episodes[0].rounds] == [None] * 4
+
+
+def test_calls_that_fail_one_by_one_within_a_turn_are_one_try(agent):
+    def turn():
+        answers = []
+        for title in "abc":
+            call = agent.new_call("mcp__tracker__create_issue", title=title)
+            answers.append(agent.send("PostToolUseFailure", **call, error="Argument validation error"))
+        agent.send("PostToolBatch", tool_calls=[])
+        return kinds(*answers)
+
+    agent.send("PostToolBatch", tool_calls=[])
+    assert [turn(), turn(), turn()] == [[], [], ["lock-in"]]
