@@ -47,15 +47,16 @@ def _data_folder() -> str:
 
 
 def _through_port(payload: bytes, *, plain: bool) -> bytes:
-    """The daemon is down, or its home cannot hold a socket."""
+    """The daemon is down, it is from before an upgrade, or its home cannot hold a socket."""
     from metaygn_daemon.cli import api
     from metaygn_daemon.model.errors import MetaygnError
     from metaygn_daemon.store.home import Home
 
     path = "/api/dashboard/statusline" + "?plain" * plain
     try:
-        return str(api.call(Home.locate(), "POST", path, payload, timeout=WAIT_SECONDS)["line"]).encode()
+        status, line = api.exchange(Home.locate(), "POST", path, payload, WAIT_SECONDS)
     except api.DaemonDownError:
         return b"MetaYGN is not running: run `metaygn start`\n"
     except (OSError, MetaygnError):
         return NOT_ANSWERING
+    return line if status == 200 else NOT_ANSWERING

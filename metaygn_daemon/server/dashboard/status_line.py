@@ -11,7 +11,7 @@ from metaygn_daemon.model.payloads import parse_object
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.reports.session_status import State, standing
 from metaygn_daemon.server.dashboard.metrics import is_unsaved
-from metaygn_daemon.server.http import BACKGROUND, DATABASE, ENGINE, json_response, read_body
+from metaygn_daemon.server.http import BACKGROUND, DATABASE, ENGINE, read_body
 from metaygn_daemon.session import checks, fatigue, findings
 from metaygn_daemon.session.net_change import changed_code
 
@@ -26,7 +26,7 @@ routes = web.RouteTableDef()
 @routes.post("/api/dashboard/statusline")
 async def show_status_line(request: web.Request) -> web.Response:
     line = status_line(request.app, await read_body(request), plain="plain" in request.query)
-    return json_response({"line": line})
+    return web.Response(text=line)
 
 
 def status_line(app: web.Application, body: bytes, *, plain: bool) -> str:
