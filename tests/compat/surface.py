@@ -72,8 +72,14 @@ def present():
 
 
 def promised():
-    return set(SNAPSHOT.read_text().splitlines())
+    """Each release keeps its own list, so an item that is taken out of surface.txt is still missed."""
+    lists = [SNAPSHOT, *SNAPSHOT.parent.glob("fixtures/*/surface.txt")]
+    return {item for path in lists for item in path.read_text().splitlines()}
+
+
+def as_text(items):
+    return "".join(f"{item}\n" for item in sorted(items))
 
 
 if __name__ == "__main__":
-    SNAPSHOT.write_text("".join(f"{item}\n" for item in sorted(promised() | present())))
+    SNAPSHOT.write_text(as_text(promised() | present()))

@@ -7,7 +7,8 @@ import pytest
 
 from metaygn_daemon.trajectories.entries import TRAJECTORY_VERSION
 from tests.agent import Agent
-from tests.compat.record_home import HOMES
+from tests.compat.record_home import DISK, HOMES, NOTES, NOTES_AFTER, NOTES_BEFORE, answers
+from tests.own_disk import with_own_disk
 from tests.support import Daemon, eventually, metaygn
 
 
@@ -28,20 +29,38 @@ def test_its_export_verifies_with_its_key(stored):
     assert done.returncode == 0, done.stderr
 
 
-def test_its_sessions_settings_lessons_and_memories_are_all_there(daemon):
-    assert daemon.get("/api/sessions/solved")["event_count"] == 18
-    entries = [event["entry"] for event in daemon.get("/api/sessions/solved/events")["events"]]
-    said = [item["kind"] for entry in entries for item in entry["verdict"].get("interventions", ())]
-    assert said == ["critique", "critique", "lock-in"]
+def members(value, path=""):
+    """The path of each member of a JSON value."""
+    if isinstance(value, list):
+        return {member for item in value for member in members(item, f"{path}[]")}
+    if isinstance(value, dict):
+        return {path}.union(*(members(item, f"{path}.{name}") for name, item in value.items()))
+    return {path}
+
+
+def messages(answers):
+    verdicts = [event["entry"]["verdict"] for event in answers["/api/sessions/solved/events"]["events"]]
+    return [(item["kind"], item["text"]) for verdict in verdicts for item in verdict.get("interventions", ())]
+
+
+def successes(answers):
+    return {each["name"]: each["cleared"]["successes"] for each in answers["/api/learning"]["interventions"]}
+
+
+def test_its_sessions_settings_lessons_and_memories_are_all_there_in_the_json_that_it_gave(daemon, stored):
+    then = json.loads((stored / "answers.json").read_text())
+    now = answers(daemon, then)
+    assert members(then) - members(now) == set()
+    assert now["/api/sessions/solved"]["event_count"] == 18
+    assert messages(now) == messages(then) != []
+    assert successes(now).items() >= successes(then).items() > set()
     assert daemon.get("/api/sessions/unfinished")["goal"] == "Make division safe."
-    rates = {group["name"]: group["cleared"] for group in daemon.get("/api/learning")["interventions"]}
-    assert rates["lock-in"]["successes"] == 1
 
     agent = Agent(daemon.hook, "today")
     assert "Deploys go through CI." in str(agent.propose("make deploy"))
     assert agent.propose("git stash clear") == {}
     assert "[MetaYGN lesson]" in str(agent.test("test_add"))
-    (found,) = daemon.get("/api/memory/search?q=locking")["results"]
+    (found,) = now["/api/memory/search?q=locking"]["results"]
     assert found["title"] == "Import deadlock"
 
 
@@ -68,5 +87,19 @@ def test_its_exported_memories_import(stored, home):
     shutil.copy(stored / "config.toml", home.data)
     with Daemon(home) as daemon:
         metaygn("memory", "import", stored / "memory.jsonl").check_returncode()
-        (entry,) = daemon.get("/api/memory")["entries"]
-    assert (entry["title"], entry["type"], entry["tags"]) == ("Import deadlock", "bug", ["keep"])
+        entries = daemon.get("/api/memory")["entries"]
+    assert len(entries) == len((stored / "memory.jsonl").read_text().splitlines())
+    assert ("Import deadlock", "bug", ["keep"]) in [(e["title"], e["type"], e["tags"]) for e in entries]
+
+
+@pytest.mark.parametrize("version", sorted(store.parent.name for store in HOMES.glob("*/snapshots")))
+def test_its_snapshots_undo(version):
+    with_own_disk(DISK, undo_on_the_disk, version, megabytes=500)
+
+
+def undo_on_the_disk(disk, version):
+    shutil.copytree(HOMES / version, f"{disk}/metaygn")
+    NOTES.parent.mkdir()
+    NOTES.write_text(NOTES_AFTER)
+    done = metaygn("undo", "--yes", cwd=NOTES.parent, METAYGN_HOME=f"{disk}/metaygn")
+    assert (done.returncode, NOTES.read_text()) == (0, NOTES_BEFORE), done.stderr

@@ -24,7 +24,7 @@ from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.locks import is_locked
 from metaygn_daemon.store.presence import find_daemon
 from tests.agent import Agent, Loop, kinds
-from tests.small_disk import with_small_disk
+from tests.own_disk import with_own_disk
 from tests.support import METAYGN, Daemon, eventually, free_port, metaygn, unavailable
 
 
@@ -160,7 +160,7 @@ def test_starting_on_an_unwritable_home_still_guards_and_says_so(daemon, spoil):
 
 
 def test_on_a_full_disk_a_hook_starts_a_daemon_that_guards_and_can_be_found(tmp_path):
-    with_small_disk(tmp_path / "disk", start_on_a_full_disk)
+    with_own_disk(tmp_path / "disk", start_on_a_full_disk)
 
 
 def start_on_a_full_disk(disk):

@@ -14,7 +14,7 @@ from metaygn_daemon.workspace import retention
 from metaygn_daemon.workspace.history import store_of
 from tests.agent import Agent, pytest_output
 from tests.engine.test_hook_path import altered_daemon
-from tests.small_disk import with_small_disk
+from tests.own_disk import with_own_disk
 from tests.support import Daemon, metaygn
 from tests.workspace.project import Folder
 
@@ -202,7 +202,7 @@ def test_they_can_be_turned_off(home, folder):
 
 
 def test_a_full_disk_is_told_and_loses_nothing(tmp_path):
-    with_small_disk(tmp_path / "disk", on_a_full_disk)
+    with_own_disk(tmp_path / "disk", on_a_full_disk)
 
 
 def on_a_full_disk(disk):
