@@ -93,6 +93,8 @@ def _forget_oldest(remembered: dict[Any, Any]) -> None:
 
 
 def _stamps(project: str, folders: Iterable[str]) -> _Stamps:
+    if not os.path.isdir(project):  # it is on another machine, or in a container
+        return ()
     inside = dict.fromkeys([project, *(folder for folder in folders if is_within(folder, project))])
     paths = [f"{folder}/{name}" for folder in islice(inside, MOST_FOLDERS) for name in TASK_FILES]
     paths += [f"{project}/{PROJECT_SETTINGS}", *sorted(_matches(project, WORKFLOWS))[:MOST_WORKFLOWS]]

@@ -1,6 +1,7 @@
 """Describe what a call would do, in the same terms for every tool."""
 
 import re
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -19,22 +20,22 @@ class CallEffects(Struct):
     commands: list[Command] = []  # without dry runs and requests for help
     effects: list[Effect] = []
     findings: list[RuleMatch] = []  # made while reading the call
+    runs_git: bool = False
 
     def add_shell(self, line: str, place: Place) -> None:
         script = analyse(line, place)
         self.commands += [command for command in script.commands if not is_dry_run(command)]
         self.effects += script.effects
+        self.runs_git |= "git" in script.programs
         if script.unread:
             self.findings.append(RuleMatch("shell.unreadable", script.unread))
 
 
 def effects_of(call: ToolCall, place: Place) -> CallEffects:
+    if call.kind is ToolKind.SHELL:
+        return _of_command_line(call.command, place)
     actions = CallEffects()
     match call.kind:
-        case ToolKind.SHELL:
-            actions.add_shell(call.command, place)
-            if any(_CMDLET.fullmatch(command.program) for command in actions.commands):
-                actions.add_shell(in_powershell(call.command), place)  # some clients call any shell "Bash"
         case ToolKind.READ:
             actions.effects = [Effect(Action.READ, path, recursive=True) for path in _shown(call, place)]
         case ToolKind.EDIT:
@@ -48,6 +49,15 @@ def effects_of(call: ToolCall, place: Place) -> CallEffects:
                 actions.findings.append(RuleMatch("shell.unreadable", "it holds too many commands"))
             for line in request.commands[:MOST_MCP_COMMANDS]:
                 actions.add_shell(line, place)
+    return actions
+
+
+@lru_cache(maxsize=1)  # asked for what the call could lose, and then to judge it
+def _of_command_line(line: str, place: Place) -> CallEffects:
+    actions = CallEffects()
+    actions.add_shell(line, place)
+    if any(_CMDLET.fullmatch(command.program) for command in actions.commands):
+        actions.add_shell(in_powershell(line), place)  # some clients call any shell "Bash"
     return actions
 
 

@@ -61,10 +61,12 @@ class Guard:
         if not self._settings.enabled:
             return Judgement([], ())
         actions = effects_of(call, context.place)
-        visited = dict.fromkeys(command.cwd for command in actions.commands if not command.remote)
+        visited = {command.cwd: None for command in actions.commands if not command.remote}
         places = Places(context, self._settings.workspaces, filter(None, visited))
         matches, saved = self._built_in(self._findings(call, actions, places), places)
         matches += self._added(call, actions, places)
+        if not (matches or saved):
+            return Judgement([], ())
         lowest = _strictness(Level.HIGH_FRICTION if context.high_friction else Level.ASK)
         verdicts = [
             GuardVerdict(Permission.DENY if level is Level.DENY else Permission.ASK, rule, reason)
@@ -98,7 +100,8 @@ class Guard:
                     found.setdefault(rule, (subject, weighed.question))
             elif presumed:
                 found.setdefault(rule, (subject, ""))
-        return [self._explained(rule, *found[rule], places) for rule in self.rules if rule in found], saved
+        in_order = filter(found.__contains__, self.rules) if found else ()
+        return [self._explained(rule, *found[rule], places) for rule in in_order], saved
 
     def _was_tightened(self, rule: str, places: Places) -> bool:
         """Whoever lists a rule under `ask` or `deny` wants it to apply even when a copy is saved."""
@@ -132,13 +135,14 @@ class Guard:
             yield from self._about_command(command, places)
         if actions.effects:
             yield from secret_findings(actions.effects, places)
-        yield from discard_findings(call, actions.commands, places)
-        yield from git_findings(actions.commands, places)
+        if actions.runs_git or call.discards_worktree:
+            yield from discard_findings(call, actions.commands, places)
+            yield from git_findings(actions.commands, places)
         yield from daemon_findings(actions.commands, places.context)
 
     def _about_file(self, effect: Effect, places: Places) -> list[RuleMatch]:
         """Of two findings that are equally strict, the one about settings has the more useful reason."""
-        found = [f for f in (settings_finding(effect, places), file_finding(effect, places)) if f]
+        found = list(filter(None, (settings_finding(effect, places), file_finding(effect, places))))
         if len(found) < 2:
             return found
         first, second = (self.level(finding.rule, places.context.project_rules) for finding in found)

@@ -7,6 +7,7 @@ from metaygn_daemon.guard.context import GuardContext
 from metaygn_daemon.guard.discards import discard_findings
 from metaygn_daemon.guard.files import file_finding
 from metaygn_daemon.guard.places import Places
+from metaygn_daemon.guard.settings import LOOKING
 from metaygn_daemon.model.events import Place, ToolCall, ToolKind
 from metaygn_daemon.model.stakes import Loss
 
@@ -17,10 +18,13 @@ def losses_of(call: ToolCall, place: Place) -> tuple[Loss, ...]:
     if call.kind is ToolKind.READ:
         return ()
     actions = effects_of(call, place)
+    changes = [effect for effect in actions.effects if effect.action not in LOOKING]
+    if not (changes or actions.runs_git or call.discards_worktree):
+        return ()
     places = Places(GuardContext(place), ())
     findings = [
         *discard_findings(call, actions.commands, places),
-        *(file_finding(effect, places) for effect in actions.effects),
+        *(file_finding(effect, places) for effect in changes),
     ]
     losses = dict.fromkeys(finding.loss for finding in findings if finding and finding.loss)
     return tuple(islice(losses, MOST_LOSSES))

@@ -53,6 +53,18 @@ def _name_matches(name: str, pattern: str) -> bool:
     return not is_hidden and fnmatchcase(name, pattern)
 
 
+def shortened(path: str, own_home: str) -> str:
+    """Write a home folder as `~`, and drop the /private that macOS puts before /etc, /tmp and /var."""
+    if own_home != "/" and is_within(path, own_home):
+        return "~" + path[len(own_home) :]
+    if path.startswith("/private/"):
+        return path.removeprefix("/private")
+    if path.startswith("/mnt/") and PROFILE.match(path, len("/mnt")):  # a Windows profile, seen from WSL
+        path = path.removeprefix("/mnt")
+    home = _ANY_HOME.match(path) or PROFILE.match(path)
+    return "~" + path[home.end() :] if home else path
+
+
 class Places:
     def __init__(
         self, context: GuardContext, workspaces: tuple[str, ...], visited: Iterable[str] = ()
@@ -64,15 +76,7 @@ class Places:
         self._visited = [context.place.cwd, *islice(visited, MOST_VISITED)]
 
     def short(self, path: str) -> str:
-        """Write a home folder as `~`, and drop the /private that macOS puts before /etc, /tmp and /var."""
-        if self.home != "/" and is_within(path, self.home):
-            return "~" + path[len(self.home) :]
-        if path.startswith("/private/"):
-            return path.removeprefix("/private")
-        if path.startswith("/mnt/") and PROFILE.match(path, len("/mnt")):  # a Windows profile, seen from WSL
-            path = path.removeprefix("/mnt")
-        home = _ANY_HOME.match(path) or PROFILE.match(path)
-        return "~" + path[home.end() :] if home else path
+        return shortened(path, self.home)
 
     def _on_drive(self, path: str) -> str:
         """The path as /c/…, or nothing if it cannot be on one of Windows's drives."""

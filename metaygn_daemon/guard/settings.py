@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from metaygn_daemon.guard.catalogue import WORDS
 from metaygn_daemon.guard.context import GuardContext, RuleMatch
 from metaygn_daemon.guard.patterns import wildcard
-from metaygn_daemon.guard.places import Places, covers, emptied
+from metaygn_daemon.guard.places import Places, covers, emptied, shortened
 from metaygn_daemon.shell import Action, Command, Effect
 from metaygn_daemon.shell.git import GitCall
 from metaygn_daemon.shell.interpreters import source_of
@@ -45,7 +46,10 @@ def settings_finding(effect: Effect, places: Places) -> RuleMatch | None:
 def _in_guarded_folder(effect: Effect, places: Places) -> str | None:
     """A folder that was moved may be a client's or our own, so there the file's name decides."""
     path = places.short(effect.path)
-    for folder in (*WORDS.own_folders, *map(places.short, places.context.guarded_paths)):
+    folders = _guarded_folders(places.home, places.context.guarded_paths)
+    if not path.startswith(folders):
+        return None
+    for folder in folders:
         if not is_within(path, folder):
             continue
         inner = path[len(folder) + 1 :]
@@ -62,6 +66,11 @@ def _in_guarded_folder(effect: Effect, places: Places) -> str | None:
         if takes_all or is_ours or is_secret:
             return "metaygn.files"
     return None
+
+
+@lru_cache(maxsize=8)
+def _guarded_folders(home: str, guarded_paths: tuple[str, ...]) -> tuple[str, ...]:
+    return (*WORDS.own_folders, *(shortened(path, home) for path in guarded_paths))
 
 
 def _elsewhere(effect: Effect, places: Places) -> str | None:

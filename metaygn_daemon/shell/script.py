@@ -1,11 +1,14 @@
 """A command line, taken apart into the simple commands that it would run."""
 
 from enum import StrEnum
-from functools import cached_property
+from operator import attrgetter
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from metaygn_daemon.model.events import FileEdit
+
+_program_of = attrgetter("program")
 
 
 class Command(Struct, frozen=True, kw_only=True):
@@ -61,13 +64,13 @@ class Effect(Struct, frozen=True):
     into: str | None = None  # the file that its contents are packed or redirected into
 
 
-class Script(Struct, frozen=True, kw_only=True, eq=False, dict=True):
+class Script(Struct, frozen=True, kw_only=True, eq=False):
     commands: tuple[Command, ...] = ()  # in the order they would run
     edits: tuple[FileEdit, ...] = ()  # local files that it would change; a path may be a glob
     reads: tuple[str, ...] = ()  # local files whose contents it would print or send, as absolute paths
     effects: tuple[Effect, ...] = ()  # all that it would do to files, here and elsewhere
     unread: str | None = None  # why a part of it could not be analysed
+    programs: frozenset[str] = frozenset()  # those of its commands
 
-    @cached_property
-    def programs(self) -> frozenset[str]:
-        return frozenset([command.program for command in self.commands])
+    def __post_init__(self) -> None:
+        force_setattr(self, "programs", frozenset(map(_program_of, self.commands)))
