@@ -23,7 +23,7 @@ _SECTIONS = {
     "Sessions": "dashboard sessions show review prove undo replay lessons effects policy",
     "The guard": "check rules allow-once",
     "Signed trajectories": "export verify key erase",
-    "Memory and storage": "memory backup restore forget",
+    "Memory and storage": "memory team backup restore forget",
 }
 
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from metaygn_daemon.model.text import counted, one_line
+from metaygn_daemon.model.text import counted, one_line, quote
 
 Json = dict[str, Any]
 
-_TITLE_LENGTH, _HEADING_LENGTH = 80, 60
+_TITLE_LENGTH, _HEADING_LENGTH, _LINE_LENGTH = 80, 60, 200
 
 
 def headline(entry: Json) -> str:
@@ -52,6 +52,23 @@ def entry(found: Json) -> str:
     )
 
 
+def team_hits(answer: Json) -> str:
+    lines = []
+    for hit in answer["results"]:
+        lines.append(_team_headline(hit))
+        lines += [f"  {quote(passage['snippet'], _LINE_LENGTH)}" for passage in hit["passages"]]
+    return "\n".join(lines)
+
+
+def team_note(note: Json) -> str:
+    """Each line is quoted, so that none can pass for anything but its author's."""
+    lines = [_team_headline(note), f"project: {quote(note['project'])}", ""]
+    for line in note["content"].expandtabs(4).splitlines():
+        indentation = " " * (len(line) - len(line.lstrip()))
+        lines.append(indentation + quote(line, len(line)) if line.strip() else "")
+    return "\n".join(lines)
+
+
 def saved(answer: Json) -> str:
     verb = "Already saved as" if answer["outcome"] == "duplicate" else "Saved as"
     warning = " A secret in it was redacted." if answer["redacted"] else ""
@@ -77,6 +94,11 @@ def suggestions(answer: Json) -> str:
 def decided(answer: Json) -> str:
     added = f" Entry {answer['entry']} now generalises the group." if answer["entry"] else ""
     return f"Suggestion {answer['id']} is {answer['status']}.{added}"
+
+
+def _team_headline(note: Json) -> str:
+    author, title = quote(note["author"], 63), quote(note["title"], _TITLE_LENGTH)
+    return f"{note['id']} {note['type']} {note['created_at'][:10]} by {author}: {title}"
 
 
 def _short(parent: Json, part: Json) -> str:

@@ -21,6 +21,10 @@ Status = Literal["pending", "accepted", "rejected"]
 
 # An id, or a session's label and a number within it; then perhaps the number of a chunk.
 REFERENCE = re.compile(r"(?:@(?P<label>[\w.-]+):)?(?P<number>[0-9]{1,15})(?:\.(?P<chunk>[0-9]{1,9}))?")
+_TEAM_REFERENCE = re.compile(r"team:([0-9]{1,15})")
+
+# In a project that is shared with a team, the first makes an entry leave and the second keeps it here.
+TEAM_TAG, PRIVATE_TAG = "team", "private"
 
 # With JSON's escapes, a text of this length still fits in a request.
 LONGEST_TEXT = 8_000_000
@@ -47,6 +51,7 @@ class Draft(Struct, kw_only=True):
     ticket: Name = ""
     domain: Name = ""
     created_at: Name = ""
+    by_agent: bool = False  # implied by a `session_id`
 
 
 class Record(Draft, kw_only=True):
@@ -137,6 +142,12 @@ def entry_path(reference: str) -> str:
             f"{quote(reference)} names no entry. Write 12, 12.3 or @SESSION:4, as a search gives."
         )
     return "/api/memory/" + urllib.parse.quote(reference, safe="@:")
+
+
+def team_note_path(reference: str) -> str | None:
+    """The route of a teammate's note, if that is what the reference names."""
+    parts = _TEAM_REFERENCE.fullmatch(reference.strip())
+    return f"/api/team/notes/{parts[1]}" if parts else None
 
 
 def short_query(query: str) -> str:

@@ -15,6 +15,7 @@ from metaygn_daemon.store.home import Home, private_folder
 
 # A worker can end for idleness just as a request leaves, and its successor still deserves a second chance.
 _ATTEMPTS = 3
+_PROGRAM = "metaygn_daemon.engine.memory_worker"
 _LARGEST_LOG = 1 << 20
 _SECONDS_TO_LEAVE = 5
 # Each commit of the word index starts a thread, and glibc would keep 14 MB in a new arena for each, up to
@@ -99,7 +100,7 @@ class Supervisor:
 
     async def _start(self) -> asyncio.subprocess.Process:
         # -P: a package in the daemon's working folder must not be taken for one of ours.
-        command = [sys.executable, "-P", "-m", "metaygn_daemon.memory.worker", str(self._home.data)]
+        command = [sys.executable, "-P", "-m", _PROGRAM, str(self._home.data)]
         log = self._open_log()
         try:
             return await asyncio.create_subprocess_exec(

@@ -6,6 +6,7 @@ import sqlite3
 import sys
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
@@ -36,7 +37,10 @@ _QUIET_AND_FRUGAL = {
 
 
 class Worker:
-    def __init__(self, home: Home, settings: MemorySettings, replies: BinaryIO) -> None:
+    def __init__(
+        self, kind: type[Operations], home: Home, settings: MemorySettings, replies: BinaryIO
+    ) -> None:
+        self._kind = kind
         self._home, self._settings, self._replies = home, settings, replies
         self._operations: Operations | None = None
         self._opening, self._state = threading.Lock(), threading.Lock()
@@ -66,7 +70,7 @@ class Worker:
             self._replies.flush()
 
     def _perform(self, request: Request) -> object:
-        shapes, arguments = _shapes(request.operation), {}
+        shapes, arguments = _shapes(getattr(self._kind, request.operation)), {}
         try:
             if "query" in shapes:
                 given = {name: value for name, value in request.parameters.items() if value or name == "q"}
@@ -81,7 +85,7 @@ class Worker:
         """On request, so that a file which cannot be opened gives that request its reason."""
         with self._opening:
             if self._operations is None:
-                self._operations = Operations(self._home, self._settings)
+                self._operations = self._kind(self._home, self._settings)
             return self._operations
 
     def _unexpected(self, error: Exception, request: Request) -> MetaygnError:
@@ -103,11 +107,11 @@ class Worker:
 
 
 @cache
-def _shapes(operation: str) -> dict[str, Any]:
-    return get_type_hints(getattr(Operations, operation))
+def _shapes(operation: Callable[..., object]) -> dict[str, Any]:
+    return get_type_hints(operation)
 
 
-def main(folder: str, settings: str) -> None:
+def main(kind: type[Operations], folder: str, settings: str) -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints goes to the log, and never among the replies
     os.umask(0o077)
@@ -123,10 +127,8 @@ def main(folder: str, settings: str) -> None:
     home = Home.at(Path(folder))
     # The worker of a daemon that was just killed may still be leaving.
     with FileLock(private_folder(home.data) / "memory.lock"):
-        Worker(home, msgspec.json.decode(settings, type=MemorySettings), replies).serve(sys.stdin.buffer)
+        Worker(kind, home, msgspec.json.decode(settings, type=MemorySettings), replies).serve(
+            sys.stdin.buffer
+        )
         # Nothing needs saving: the backlog holds whatever was unfinished.
         os._exit(0)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

@@ -34,6 +34,7 @@ class Lesson(Struct, frozen=True, omit_defaults=True):
     added: tuple[str, ...] = ()  # lines, without their indentation
     removed: tuple[str, ...] = ()
     code: FixCode = FixCode.UNKNOWN  # as of when it was looked up
+    author: str = ""  # a teammate's role. `project` is then a repository, and all of the text untrusted
 
     @property
     def id(self) -> str:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from metaygn_daemon import __version__
 from metaygn_daemon.engine import forgetting
 from metaygn_daemon.server.http import DATABASE, ENGINE, HOME, HOOKS, body_as, json_response
+from metaygn_daemon.team.state import State
 
 STARTED_AT = web.AppKey("started_at", float)
 
@@ -38,6 +39,7 @@ async def status(request: web.Request) -> web.Response:
     engine = request.app[ENGINE]
     query = "SELECT count(*), max(last_seen) FROM sessions WHERE NOT demo"
     sessions, last_event_at = request.app[DATABASE].execute(query).fetchone()
+    membership = State(request.app[DATABASE]).find_membership()
     return json_response(
         {
             "version": __version__,
@@ -50,6 +52,7 @@ async def status(request: web.Request) -> web.Response:
             "notice": engine.faults.news or None,
             "has_storage": engine.trajectories is not None,
             "storage_fault": engine.recorder.fault or engine.trouble or None,
+            "team": membership.summary() if membership else None,
         }
     )
 

@@ -1,12 +1,14 @@
-"""/api/memory. Each request passes unread to the worker, which holds everything slow or large."""
+"""/api/memory and /api/team. Each request passes unread to the worker, which holds all that is slow."""
 
+import asyncio
 from collections.abc import AsyncIterator
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from metaygn_daemon.engine.team_sync import keep_in_sync
 from metaygn_daemon.memory.supervisor import Supervisor
-from metaygn_daemon.server.http import HOOKS
+from metaygn_daemon.server.http import DATABASE, HOOKS, SETTINGS
 
 _WORKER = web.AppKey("memory_worker", Supervisor)
 _ENTRY = "/{reference:[0-9@%][^/]*}"  # an id, or an address such as @SESSION:3
@@ -34,6 +36,8 @@ _ROUTES = (
     ("DELETE", _ENTRY, "delete"),
     ("POST", _ENTRY + "/restore", "restore"),
 )
+# And here, of team.operations.TeamOperations.
+_TEAM_ROUTES = (("/search", "search_team"), ("/notes/{id}", "read_team_note"))
 
 
 def setup(app: web.Application, worker: Supervisor) -> None:
@@ -41,10 +45,14 @@ def setup(app: web.Application, worker: Supervisor) -> None:
     app.cleanup_ctx.append(_supervise)
     for method, path, operation in _ROUTES:
         app.router.add_route(method, "/api/memory" + path, _forward(operation))
+    for path, operation in _TEAM_ROUTES:
+        app.router.add_route("GET", "/api/team" + path, _forward(operation))
 
 
 async def _supervise(app: web.Application) -> AsyncIterator[None]:
+    syncing = asyncio.create_task(keep_in_sync(app[DATABASE], app[_WORKER], app[SETTINGS]))
     yield
+    syncing.cancel()
     await app[_WORKER].close()
 
 

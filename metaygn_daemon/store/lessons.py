@@ -13,9 +13,10 @@ from metaygn_daemon.model.learning import LESSON_SOURCE, FixCode, Lesson
 from metaygn_daemon.model.recall import Note
 from metaygn_daemon.model.text import one_line
 from metaygn_daemon.privacy.redact import REDACTED
-from metaygn_daemon.store import unfiled
+from metaygn_daemon.store import team_lessons, unfiled
 from metaygn_daemon.store.checkouts import SAME_PROJECT
 from metaygn_daemon.store.database import transaction
+from metaygn_daemon.store.team_lessons import SAME_REPOSITORY
 
 TRIES_BEFORE_RETIRING = 3
 LEAST_HELPFUL_SHARE = 1 / 3
@@ -41,6 +42,9 @@ class StoredLesson(Struct, kw_only=True):
     helped: int
     code: FixCode
     withheld: str  # why it is no longer told, if it is not
+    author: str  # a teammate's role, or empty. The counts of a teammate's lesson are the whole team's
+    told_elsewhere: int  # of one's own, on the team's other machines
+    helped_elsewhere: int
 
 
 class Lessons:
@@ -58,13 +62,16 @@ class Lessons:
         )
 
     def count_telling(self, lesson: Lesson, *, helped: bool) -> None:
+        if lesson.author:
+            team_lessons.count_telling(self._connection, lesson, helped=helped)
+            return
         self._execute(
             f"UPDATE lessons SET told = told + 1, helped = helped + :helped WHERE {_KEY}",
             _key_of(lesson) | {"helped": helped},
         )
 
     def best(self, project: str, signature: str) -> Lesson | None:
-        """By UCB1, which gives an untried fix its turn. Ties go to the newest."""
+        """By UCB1, which gives an untried fix its turn. Ties go to the newest. Teammates' come last."""
         rows = self._execute(
             f"SELECT * FROM lessons WHERE project {SAME_PROJECT} AND signature = :signature "
             "ORDER BY rowid DESC",
@@ -72,16 +79,23 @@ class Lessons:
         )
         tellable = [row for row in rows if not _why_withheld(row)]
         if not tellable:
+            rows = self._execute(
+                f"SELECT * FROM teammates_lessons WHERE signature = :signature AND project {SAME_REPOSITORY}",
+                {"project": project, "signature": signature},
+            )
+            tellable = [row for row in rows if not _why_withheld(row)]
+        if not tellable:
             return None
         tries = sum(row["told"] for row in tellable)
-        lesson = _lesson_of(max(tellable, key=lambda row: _upper_bound(row["helped"], row["told"], tries)))
+        lesson = lesson_of(max(tellable, key=lambda row: _upper_bound(row["helped"], row["told"], tries)))
         return structs.replace(lesson, code=self._code_of(lesson, project))
 
     def of_project(self, project: str | None, *, limit: int = -1, skip: int = 0) -> list[StoredLesson]:
-        """The newest first. None gives those of all projects."""
+        """The newest first, and then teammates'. None gives those of all projects."""
         rows = self._execute(
-            f"SELECT * FROM lessons WHERE :project IS NULL OR project {SAME_PROJECT} "
-            "ORDER BY rowid DESC LIMIT :limit OFFSET :skip",
+            f"SELECT *, rowid AS age FROM lessons WHERE :project IS NULL OR project {SAME_PROJECT} UNION ALL "
+            f"SELECT *, 0 FROM teammates_lessons WHERE :project IS NULL OR project {SAME_REPOSITORY} "
+            "ORDER BY age DESC, signature, fix LIMIT :limit OFFSET :skip",
             {"project": project, "limit": limit, "skip": skip},
         )
         return [self._stored(row, project) for row in rows.fetchall()]
@@ -90,9 +104,12 @@ class Lessons:
         return self._stored(self._find(start), None)
 
     def delete(self, start: str) -> StoredLesson:
-        """With its entry in the memory."""
+        """With its entry in the memory. A teammate's is not ours to delete, so it is muted."""
         row = self._find(start)
-        lesson = _lesson_of(row)
+        lesson = lesson_of(row)
+        if lesson.author:
+            team_lessons.mute(self._connection, lesson)
+            return self._stored(row, None)
         source, session_id = LESSON_SOURCE + lesson.id, row["session_id"]
         removal = Note(source=source, project=lesson.project, session_id=session_id, title="", content="")
         with transaction(self._connection):
@@ -102,8 +119,8 @@ class Lessons:
 
     def _find(self, start: str) -> sqlite3.Row:
         """By its id, or the start of it."""
-        rows = self._execute("SELECT * FROM lessons")
-        found: list[sqlite3.Row] = [row for row in rows if start and _lesson_of(row).id.startswith(start)]
+        rows = self._execute("SELECT * FROM lessons UNION ALL SELECT * FROM teammates_lessons")
+        found: list[sqlite3.Row] = [row for row in rows if start and lesson_of(row).id.startswith(start)]
         if not found:
             raise NotFoundError(f"no lesson has the id {one_line(start, 40)}. `metaygn lessons` lists them.")
         if len(found) > 1:
@@ -113,7 +130,8 @@ class Lessons:
         return found[0]
 
     def _stored(self, row: sqlite3.Row, checkout: str | None) -> StoredLesson:
-        lesson = _lesson_of(row)
+        lesson = lesson_of(row)
+        told_elsewhere, helped_elsewhere = team_lessons.tellings_elsewhere(self._connection, lesson)
         return StoredLesson(
             id=lesson.id,
             project=lesson.project,
@@ -129,6 +147,9 @@ class Lessons:
             helped=row["helped"],
             code=self._code_of(lesson, checkout or lesson.project),
             withheld=_why_withheld(row),
+            author=lesson.author,
+            told_elsewhere=told_elsewhere,
+            helped_elsewhere=helped_elsewhere,
         )
 
     def _code_of(self, lesson: Lesson, checkout: str) -> FixCode:
@@ -141,7 +162,7 @@ class Lessons:
 
 
 def _find_code(lesson: Lesson, checkout: Path) -> FixCode:
-    if not checkout.is_dir():
+    if not (checkout.is_absolute() and checkout.is_dir()):
         return FixCode.UNKNOWN
     files = [checkout / path for path in lesson.files if (checkout / path).is_file()]
     if not files:
@@ -161,12 +182,18 @@ def _find_code(lesson: Lesson, checkout: Path) -> FixCode:
 def _why_withheld(row: sqlite3.Row) -> str:
     if row["told"] >= TRIES_BEFORE_RETIRING and row["helped"] < row["told"] * LEAST_HELPFUL_SHARE:
         return "it has seldom helped"
-    if row["details"] is None:
-        return old_lessons.objection(_lesson_of(row))
-    return ""
+    return objection_to(row)
 
 
-def _lesson_of(row: sqlite3.Row) -> Lesson:
+def objection_to(row: sqlite3.Row) -> str:
+    """To a lesson whose change was not audited here."""
+    lesson = lesson_of(row)
+    if lesson.author:
+        return team_lessons.objection(lesson)
+    return old_lessons.objection(lesson) if row["details"] is None else ""
+
+
+def lesson_of(row: sqlite3.Row) -> Lesson:
     if row["details"] is None:
         return old_lessons.with_parts(Lesson(row["project"], row["signature"], row["subject"], row["fix"]))
     return msgspec.json.decode(row["details"], type=Lesson)

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterable
 
+from metaygn_daemon.store import team_lessons
 from metaygn_daemon.store.database import transaction
 
 SESSIONS_ALWAYS_KEPT = 20  # so that a clock set far ahead cannot empty the journal at once
@@ -56,4 +57,5 @@ def remove_traces(connection: sqlite3.Connection, session_ids: Iterable[str], pr
             connection.executemany(f"DELETE FROM {table} WHERE session_id = ?", keys)
         for table in _OF_A_PROJECT if project else ():
             connection.execute(f"DELETE FROM {table} WHERE project = ?", (project,))
+        team_lessons.forget_tellings(connection, project)
         connection.execute("DELETE FROM checkouts WHERE folder = ?", (project,))

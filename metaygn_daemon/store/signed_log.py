@@ -86,6 +86,11 @@ class SignedLog:
             key=signer.key,
         )
 
+    def key_changes(self, size: int) -> list[int]:
+        """Their positions, among the first `size` entries."""
+        query = "SELECT position FROM trajectories WHERE demo = ? AND kind != 'trajectory' AND kind = 'key'"
+        return [position for (position,) in self._sql(query, (self._demo,)) if position < size]
+
     def lost_keys(self) -> list[Json]:
         query = "SELECT line FROM trajectories WHERE demo = ? AND kind != 'trajectory' AND kind = 'key'"
         changes = (orjson.loads(row["line"]) for row in self._sql(query, (self._demo,)))

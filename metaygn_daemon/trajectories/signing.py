@@ -29,6 +29,7 @@ class Purpose(Enum):
     ERASURE = b"metaygn/1/erasure\n"
     HANDOVER = b"metaygn/1/handover\n"
     CHECKPOINT = b"metaygn/1/checkpoint\n"
+    REPOSITORY = b"metaygn/1/repository\n"  # that an entry is of a repository, as a team is told
 
 
 class Handover(Struct, frozen=True):

@@ -6,10 +6,7 @@ proved, in SWE-bench's columns. All are JSON Lines.
 """
 
 import os
-import sys
-import tempfile
 import time
-from collections.abc import Iterable
 from pathlib import Path
 from typing import get_args
 
@@ -17,9 +14,9 @@ import click
 
 from metaygn_daemon.cli.api import find_daemon
 from metaygn_daemon.cli.output import tell
+from metaygn_daemon.cli.writing import write_lines
 from metaygn_daemon.engine import sealing
 from metaygn_daemon.model.episodes import Ending
-from metaygn_daemon.model.errors import BadInputError
 from metaygn_daemon.model.text import counted, one_line, plain_json
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.settings_file import load_settings
@@ -93,7 +90,7 @@ def command(
         export = Export(
             log, form, wanted, demo=demo, extends=earlier, max_chars=max_chars, tool_calls=tool_calls
         )
-        _write(map(plain_json, export), output)
+        write_lines(map(plain_json, export), output)
         if form == "tasks":
             _tell_of_tasks(export, filtered=wanted != Filter())
             return
@@ -165,22 +162,3 @@ def _tell_what_is_left_out(log: TrajectoryLog) -> None:
         tell(f"{counted(waiting, 'more episode')} will be signed when the task in hand ends.")
     elif not log.log(demo=False).head().size and log.log(demo=True).head().size:
         tell("The demo's records are kept apart. To see them, add --demo.")
-
-
-def _write(lines: Iterable[bytes], path: Path | None) -> None:
-    """A failure leaves the file that was there."""
-    if path is None or str(path) == "-":
-        sys.stdout.buffer.writelines(lines)
-        sys.stdout.buffer.flush()
-    elif path.exists() and not path.is_file():  # a pipe or a device
-        with path.open("wb") as stream:
-            stream.writelines(lines)
-    elif not (target := path.resolve()).parent.is_dir():
-        raise BadInputError(f"{path.parent} is not a folder. Create it, or write somewhere else.")
-    else:
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=f".{target.name}.") as folder:
-            draft = Path(folder, "draft")
-            draft.touch(mode=0o600)
-            with draft.open("wb") as file:
-                file.writelines(lines)
-            draft.replace(target)

@@ -1,7 +1,7 @@
 """List, show or delete what has fixed failures in this project.
 
-A repository's worktrees and clones share their lessons. ID is a lesson's id, or the start of one. No daemon
-is needed.
+A repository's worktrees and clones share their lessons, and a team's are listed after them. ID is a
+lesson's id, or the start of one. No daemon is needed.
 """
 
 import sqlite3
@@ -14,7 +14,7 @@ import msgspec
 
 from metaygn_daemon.cli.output import json_option, show, show_json
 from metaygn_daemon.model.learning import FixCode
-from metaygn_daemon.model.text import counted, one_line
+from metaygn_daemon.model.text import counted, one_line, quote
 from metaygn_daemon.store.checkouts import note_checkout
 from metaygn_daemon.store.database import open_database
 from metaygn_daemon.store.home import Home
@@ -58,7 +58,8 @@ def show_lesson(lesson_id: str, as_json: bool) -> None:
     _summarise(lesson)
     if lesson.message:
         show(f"  It failed with: {one_line(lesson.message, 300)}")
-    show(f"  From the session {one_line(lesson.session_id, 80)}, in {one_line(lesson.project, 300)}")
+    origin = one_line(lesson.author, 63) or f"the session {one_line(lesson.session_id, 80)}"
+    show(f"  From {origin}, in {one_line(lesson.project, 300)}")
     for sign, lines in (("-", lesson.removed), ("+", lesson.added), ("$", lesson.commands)):
         for line in lines:
             show(f"    {sign} {one_line(line, 200)}")
@@ -67,10 +68,11 @@ def show_lesson(lesson_id: str, as_json: bool) -> None:
 @command.command()
 @click.argument("lesson_id", metavar="ID")
 def delete(lesson_id: str) -> None:
-    """Delete a lesson, so that no agent is told it again."""
+    """Delete a lesson, so that no agent is told it again. A teammate's is muted."""
     with _journal() as connection:
         lesson = Lessons(connection).delete(lesson_id)
-    show(f"Deleted the lesson {lesson.id}, about {one_line(lesson.subject, 100)}.")
+    verb = "Muted" if lesson.author else "Deleted"
+    show(f"{verb} the lesson {lesson.id}, about {one_line(lesson.subject, 100)}.")
 
 
 @contextmanager
@@ -89,8 +91,13 @@ def _this_project(connection: sqlite3.Connection) -> str:
 
 def _summarise(lesson: StoredLesson) -> None:
     show(f"{lesson.id}  {one_line(lesson.subject, 100)}", bold=True)
-    show(f"  It passed after an agent {one_line(lesson.fix, 600)}.")
+    if lesson.author:
+        show(f"  {quote(lesson.author, 63)} reports that it passed after an agent {quote(lesson.fix, 600)}.")
+    else:
+        show(f"  It passed after an agent {one_line(lesson.fix, 600)}.")
     notes = [f"Told {counted(lesson.told, 'time')}, and helped {lesson.helped}.", _CODE.get(lesson.code)]
+    if lesson.told_elsewhere:
+        notes.append(f"In the team it has helped {lesson.helped_elsewhere} of {lesson.told_elsewhere} more.")
     if lesson.withheld:
         notes.append(f"No longer told: {lesson.withheld}.")
     show(f"  {' '.join(filter(None, notes))}")

@@ -14,6 +14,7 @@ import click
 from metaygn_daemon.cli import agent_setup, api, lifecycle, proxy_setup
 from metaygn_daemon.cli.output import json_option, show, show_json
 from metaygn_daemon.cli.service import service_for
+from metaygn_daemon.cli.team.summary import summary_line
 from metaygn_daemon.clients.abilities import ABILITIES
 from metaygn_daemon.clients.install import installed_clients
 from metaygn_daemon.model.errors import BadInputError
@@ -21,6 +22,7 @@ from metaygn_daemon.model.settings.snapshots import MEGABYTE
 from metaygn_daemon.model.text import counted
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.settings_file import load_settings
+from metaygn_daemon.team.state import membership_of
 from metaygn_daemon.workspace import retention
 
 
@@ -36,6 +38,8 @@ def command(as_json: bool) -> None:
         "service": service.manager if service.is_installed() else None,
     }
     report["snapshots"] = _snapshots(home)
+    membership = membership_of(home)
+    report["team"] = membership.summary() if membership else None
     if address:
         report |= api.call(home, "GET", "/api/status", timeout=10)
         report["proxy"] = api.call(home, "GET", "/api/proxy")
@@ -61,6 +65,8 @@ def _lines(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Agents", titles or "none. Add one with `metaygn install`."
     if report["service"]:
         yield "Service", report["service"]
+    if report["team"]:
+        yield "Team", summary_line(report["team"])
     yield "Snapshots", _snapshots_line(report["snapshots"])
     yield "Home", report["home"]
 

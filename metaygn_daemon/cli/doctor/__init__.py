@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from metaygn_daemon.cli.doctor import agents, daemon, files
+from metaygn_daemon.cli.doctor import agents, daemon, files, team
 from metaygn_daemon.cli.doctor.finding import Finding, Level, Remark
 from metaygn_daemon.clients.install import INSTALLERS
 from metaygn_daemon.model.errors import MetaygnError
@@ -19,6 +19,7 @@ _CHECKS: dict[str, Callable[[Home], Iterator[Remark]]] = {
     "daemon": daemon.daemon,
     "service": daemon.service,
     "proxy": daemon.proxy,
+    "team": team.team,
     **{name: partial(agents.agent, name) for name in INSTALLERS},
     "agents": agents.any_agent,
 }

@@ -15,7 +15,7 @@ from metaygn_daemon.cli.memory.asking import (
 )
 from metaygn_daemon.cli.output import json_option, tell
 from metaygn_daemon.memory import rendering
-from metaygn_daemon.memory.shapes import entry_path, short_query
+from metaygn_daemon.memory.shapes import entry_path, short_query, team_note_path
 
 
 def _nothing(filters: dict[str, Any]) -> str:
@@ -28,14 +28,16 @@ def _nothing(filters: dict[str, Any]) -> str:
 @click.option(
     "--passages", type=click.IntRange(1, 50), default=3, show_default=True, help="Chunks for each entry."
 )
+@click.option("--team", is_flag=True, help="Search what the team has shared, on its server.")
 @entry_filters
 @json_option
-def search(query: tuple[str, ...], as_json: bool, **filters: Any) -> None:
+def search(query: tuple[str, ...], team: bool, as_json: bool, **filters: Any) -> None:
     """Search by words and by meaning, in English or French."""
-    answer = ask("GET", "/search", q=short_query(" ".join(query)), **filters)
+    route, render = ("/api/team", rendering.team_hits) if team else ("/api/memory", rendering.hits)
+    answer = call_daemon("GET", f"{route}/search", q=short_query(" ".join(query)), **filters)
     if answer["notice"]:
         tell(answer["notice"], dim=True)
-    report(answer, rendering.hits(answer), _nothing(filters), as_json=as_json)
+    report(answer, render(answer), _nothing(filters), as_json=as_json)
 
 
 @click.command()
@@ -56,9 +58,10 @@ def grep(pattern: tuple[str, ...], as_json: bool, **filters: Any) -> None:
 @click.argument("entry")
 @json_option
 def show(entry: str, as_json: bool) -> None:
-    """Print an entry, or one chunk of it."""
-    answer = call_daemon("GET", entry_path(entry))
-    report(answer, rendering.entry(answer), as_json=as_json)
+    """Print an entry, one chunk of it, or a teammate's note (team:12)."""
+    of_team = team_note_path(entry)
+    answer = call_daemon("GET", of_team or entry_path(entry))
+    report(answer, rendering.team_note(answer) if of_team else rendering.entry(answer), as_json=as_json)
 
 
 @click.command("list")

@@ -18,7 +18,7 @@ def unit(vector: Vector) -> Vector:
 class Embedder:
     def __init__(self, preset: Preset, size: int, files: ModelFiles) -> None:
         self.preset = preset
-        self._size = size
+        self.wanted_size = size
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 3
@@ -28,7 +28,8 @@ class Embedder:
         self._output = "sentence_embedding" if built_in else self._session.get_outputs()[0].name
         self._tokenizer = Tokenizer.from_file(files.tokenizer).compile()
         self.size = len(self.query("size"))  # a model in a folder may be narrower than its preset
-        self.identity = f"{preset.repository} {self.size} {files.fingerprint()}"
+        self.fingerprint = files.fingerprint()
+        self.identity = f"{preset.repository} {self.size} {self.fingerprint}"
 
     def query(self, text: str) -> Vector:
         return self._embed(self.preset.query_prefix + text)
@@ -53,4 +54,4 @@ class Embedder:
             vector = vector.mean(axis=0)
         if self.preset.centred:
             vector = vector - vector.mean()
-        return unit(vector[: self._size])
+        return unit(vector[: self.wanted_size])

@@ -51,7 +51,7 @@ class Hit(Summary, kw_only=True):
     passages: list[Excerpt]
 
 
-class _Signal(NamedTuple):
+class Signal(NamedTuple):
     """One way of scoring. `floor` is about what a text gets that has nothing to do with the query."""
 
     matches: list[Match]
@@ -105,12 +105,12 @@ def search(db: Connection, words: WordIndex, semantic: Semantic, wanted: Search)
 
 def _rank(words: WordIndex, semantic: Semantic, text: str, query: WordQuery, scope: SearchScope) -> _Ranking:
     lexical, similar = words.search(query, scope), semantic.nearest(text, scope, DEPTH)
-    scores = _fused(
-        _Signal(lexical.documents),
-        _Signal(lexical.paragraphs),
-        _Signal(lexical.windows),
-        _Signal(lexical.articles, _NAMED_ARTICLE_WEIGHT),
-        _Signal(similar, floor=semantic.unrelated),
+    scores = fused(
+        Signal(lexical.documents),
+        Signal(lexical.paragraphs),
+        Signal(lexical.windows),
+        Signal(lexical.articles, _NAMED_ARTICLE_WEIGHT),
+        Signal(similar, floor=semantic.unrelated),
     )
     # Something is always nearest. Without a word in common, it must also be near.
     related = [match for match in similar if match.score >= semantic.unrelated]
@@ -127,7 +127,7 @@ def _is_far(db: Connection, semantic: Semantic, entry: int, cosine: float) -> bo
     return cosine < semantic.unrelated_in(language_of(content[:_ENOUGH_TO_TELL_LANGUAGE]))
 
 
-def _fused(*signals: _Signal) -> dict[int, float]:
+def fused(*signals: Signal) -> dict[int, float]:
     """The sum of z-scores, shifted to start at 0. Rank fusion would forget how far ahead a match is."""
     columns = [signal.by_entry() for signal in signals]
     scores = dict.fromkeys((entry for column in columns for entry in column), 0.0)
@@ -159,14 +159,14 @@ def _excerpts(
         number, chunk = reading.chunk_at(db, entry.id, start)
         if number not in excerpts:
             excerpts[number] = Excerpt(
-                f"{entry.address}.{number}", chunk.heading, _snippet(body[start:end], query)
+                f"{entry.address}.{number}", chunk.heading, snippet_of(body[start:end], query)
             )
         if len(excerpts) == limit:
             break
     return list(excerpts.values())
 
 
-def _snippet(passage: str, query: WordQuery) -> str:
+def snippet_of(passage: str, query: WordQuery) -> str:
     """A long passage is shown from the sentence that has most of the query's words."""
     if len(passage) <= _SNIPPET_LENGTH:
         return one_line(passage, _SNIPPET_LENGTH)

@@ -48,6 +48,10 @@ class Semantic:
         return self._ready is not None
 
     @property
+    def embedder(self) -> "Embedder | None":
+        return self._ready.embedder if self._ready else None
+
+    @property
     def expected(self) -> bool:
         """Whether entries are going to get vectors."""
         return self._failed_at is None
@@ -65,7 +69,7 @@ class Semantic:
 
     def await_model(self) -> None:
         """Wait for a model that is on this machine, but never for a download."""
-        if self._lacked_extra and _has_extra():
+        if self._lacked_extra and has_extra():
             self._lacked_extra, self._settled, self._failed_at = False, False, None
         self.background.wake()  # a load that failed a while ago is tried again
         self.background.wait_until(lambda: self._settled, _PATIENCE_SECONDS)
@@ -138,7 +142,7 @@ class Semantic:
         if self._settings.model == presets.NO_MODEL:
             raise MetaygnError(f'`memory.model` is "{presets.NO_MODEL}".')
         preset, size = presets.chosen_preset(self._settings)
-        if not _has_extra():
+        if not has_extra():
             self._lacked_extra = True
             raise MetaygnError(
                 "the `semantic` extra is missing. Install `metaygn[semantic]` to search by meaning too."
@@ -176,7 +180,7 @@ class Semantic:
         return index
 
 
-def _has_extra() -> bool:
+def has_extra() -> bool:
     """It may have been installed since the worker started, as `make run` does."""
     importlib.invalidate_caches()
     return all(map(importlib.util.find_spec, _EXTRA))

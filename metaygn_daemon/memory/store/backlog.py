@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from metaygn_daemon.memory.store import reading
 from metaygn_daemon.memory.store.connections import AMONG, listed
 
-Job = Literal["words", "vectors", "links", "scrub"]
+Job = Literal["words", "vectors", "links", "scrub", "team"]
 
 
 class Batch(NamedTuple):

@@ -57,6 +57,7 @@ class Decision(Struct, forbid_unknown_fields=True):
     status: Literal["accepted", "rejected"]
     title: Name = ""
     content: Text = ""
+    by_agent: bool = False
 
 
 def suggest_link(db: Connection, entry: int, other: int, score: float) -> None:
@@ -125,6 +126,7 @@ def decide(db: Connection, suggestion: int, decision: Decision, now: float) -> i
         kind="semantic",
         links=members,
         project=row["key"],
+        by_agent=decision.by_agent,
     )
     return writing.add(db, writing.prepare(pattern), now).id
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from metaygn_daemon.memory.shapes import Changes, Outcome, Record, Saved, parse_time
+from metaygn_daemon.memory.shapes import TEAM_TAG, Changes, Outcome, Record, Saved, parse_time
 from metaygn_daemon.memory.store import backlog, cues, projects, reading, sessions
 from metaygn_daemon.memory.store.connections import AMONG, listed
 from metaygn_daemon.memory.text.chunks import Chunk, chunks_of
@@ -45,6 +45,8 @@ def prepare(record: Record) -> Prepared:
     title, content, context = one_line(title, _LONGEST_TITLE), content.strip("\n"), context.strip()
     if not title or not content.strip():
         raise BadInputError("an entry needs both a title and some content.")
+    if record.by_agent:  # only a person marks an entry for the team
+        tags = [tag for tag in clean_tags(tags) if tag != TEAM_TAG]
     whole = "\n".join((title, content, context))
     record = structs.replace(
         record,
@@ -163,11 +165,12 @@ def _insert(db: Connection, project: int, prepared: Prepared, created_at: float)
     record = prepared.record
     place = sessions.take_place(db, project, record, created_at)
     source = (record.source or None, record.source_digest)
+    about = (record.type, record.kind, record.confidence, record.by_agent or bool(record.session_id))
     row = db.execute(
-        "INSERT INTO entries (project, session, number, type, kind, confidence, source, source_digest, "
-        "reads, created_at, touched_at, title, digest, marked) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, '', '', 0) RETURNING id",
-        (project, *place, record.type, record.kind, record.confidence, *source, record.reads, created_at),
+        "INSERT INTO entries (project, session, number, type, kind, confidence, by_agent, source, "
+        "source_digest, reads, created_at, touched_at, title, digest, marked) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, '', '', 0) RETURNING id",
+        (project, *place, *about, *source, record.reads, created_at),
     ).fetchone()
     return int(row["id"])
 

@@ -74,6 +74,10 @@ class TrajectorySettings(Section, frozen=True):
     exclude_projects: tuple[str, ...] = ()
 
 
+class TeamSettings(Section, frozen=True):
+    sync_seconds: NotNegative = 60
+
+
 class Settings(Section, frozen=True):
     daemon: DaemonSettings = DaemonSettings()
     journal: JournalSettings = JournalSettings()
@@ -87,3 +91,4 @@ class Settings(Section, frozen=True):
     proxy: ProxySettings = ProxySettings()
     learning: LearningSettings = LearningSettings()
     teacher: TeacherSettings = TeacherSettings()
+    team: TeamSettings = TeamSettings()

@@ -16,9 +16,11 @@ export function lessons(onDeleted) {
   }
 
   function row(lesson) {
-    const { id, subject, told, helped, withheld } = lesson;
-    const what = () => [h("p.wrap", h("code", subject), " ", h("span.soft", lesson.message)), h("p.soft.wrap", h("b", "The fix: "), prose(lesson.fix))];
-    const remove = () => confirmThen("Delete this lesson for good?", what(), "Delete it", async () => {
+    const { id, subject, told, helped, withheld, author } = lesson;
+    const [verb, question] = author ? ["Mute", "Mute this teammate's lesson?"] : ["Delete", "Delete this lesson for good?"];
+    const origin = author ? `From ${author}, in ${lesson.project}` : h("a", { href: link("sessions", lesson.session_id) }, projectName(lesson));
+    const what = () => [h("p.wrap", h("code", subject), " ", h("span.soft", lesson.message)), h("p.soft.wrap", h("b", "The fix: "), author ? h("q", lesson.fix) : prose(lesson.fix))];
+    const remove = () => confirmThen(question, what(), `${verb} it`, async () => {
       await send("DELETE", `/api/dashboard/lessons/${encodeURIComponent(id)}`);
       await onDeleted();
     });
@@ -26,9 +28,9 @@ export function lessons(onDeleted) {
     return h("li.row.spread.lesson",
       h("div",
         what(),
-        h("p.when", h("a", { href: link("sessions", lesson.session_id) }, projectName(lesson)), ` · ${record} `, withheld && tag("warn", "Withheld"), withheld && ` ${withheld}`),
+        h("p.when.wrap", origin, ` · ${record} `, withheld && tag("warn", "Withheld"), withheld && ` ${withheld}`),
       ),
-      h("button.small", { type: "button", "data-key": id, "aria-label": `Delete the lesson on ${subject}`, onclick: remove }, "Delete"),
+      h("button.small", { type: "button", "data-key": id, "aria-label": `${verb} the lesson on ${subject}`, onclick: remove }, verb),
     );
   }
 

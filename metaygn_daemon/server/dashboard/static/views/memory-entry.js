@@ -5,11 +5,13 @@ import { h, update } from "../dom.js";
 import { day, projectName } from "../format.js";
 import { action, button, facts, field, notice, section } from "../parts/common.js";
 import { confirmThen } from "../parts/dialog.js";
+import { TEAM_PREFIX, teamNote } from "./team-note.js";
 
 const TYPES = ["bug", "pattern", "decision", "pitfall", "config", "reference", "snippet", "til"];
 const REDACTED = "[REDACTED]";
 
 export function memoryEntry({ id }) {
+  if (id.startsWith(TEAM_PREFIX)) return teamNote({ id });
   const path = `/api/memory/${encodeURIComponent(id)}`;
   const node = h(".sections.reading");
   // What is typed is kept until it is saved or cancelled, with the version of the entry that it began from.

@@ -1,0 +1,92 @@
+"""Searches in the worker, which has the model loaded and keeps one connection open between them."""
+
+import threading
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import Any, TypeVar
+
+from metaygn_daemon.memory.search.ranking import Search
+from metaygn_daemon.memory.search.semantic import Semantic
+from metaygn_daemon.memory.text.tokens import STOPWORDS
+from metaygn_daemon.model.errors import BadInputError
+from metaygn_daemon.model.text import one_line
+from metaygn_daemon.store.database import open_reader
+from metaygn_daemon.store.home import Home
+from metaygn_daemon.store.projects import is_portable, repository_of
+from metaygn_daemon.team import machines, search
+from metaygn_daemon.team.embedding import halfvec, model_name
+from metaygn_daemon.team.search import Audience, Meaning, WholeNote
+from metaygn_daemon.team.server import ConnectionLostError, Server
+from metaygn_daemon.team.state import State
+
+T = TypeVar("T")
+
+_PATIENCE_SECONDS = 10
+
+
+class Searcher:
+    def __init__(self, home: Home, semantic: Semantic) -> None:
+        self._home, self._semantic = home, semantic
+        self._server: Server | None = None
+        self._lock = threading.Lock()
+
+    def search(self, wanted: Search) -> dict[str, Any]:
+        url, audience = self._audience(wanted.project)
+        meaning = self._meaning_of(wanted.q)
+        hits = self._ask(url, lambda server: search.search(server, wanted, audience, meaning))
+        return {"results": hits, "semantic": meaning is not None, "notice": self._semantic.notice}
+
+    def read(self, document: int) -> WholeNote:
+        url, audience = self._audience("")
+        return self._ask(url, lambda server: search.read(server, document, audience))
+
+    def _audience(self, project: str) -> tuple[str, Audience]:
+        """With the server's URL."""
+        with closing(open_reader(self._home.database)) as db:
+            state = State(db)
+            url = state.membership().url
+            repository = _repository(state, project) if project else None
+            return url, Audience(repository, state.muted("author"), state.muted("lesson"))
+
+    def _meaning_of(self, text: str) -> Meaning | None:
+        if not self._semantic.in_use:
+            self._semantic.await_model()
+        embedder = self._semantic.embedder
+        if embedder is None:
+            return None
+        unrelated = {language: self._semantic.unrelated_in(language) for language in STOPWORDS}
+        name = model_name(embedder.fingerprint, embedder.wanted_size)
+        return Meaning(name, embedder.size, halfvec(embedder.query(text)), unrelated)
+
+    def _ask(self, url: str, question: Callable[[Server], T]) -> T:
+        with self._lock:
+            if self._server and self._server.url == url:
+                try:
+                    return _answer(self._server, question)
+                except ConnectionLostError:
+                    pass  # servers and poolers close idle connections
+            if self._server:
+                self._server.close()
+            self._server = Server(url, _PATIENCE_SECONDS)
+            return _answer(self._server, question)
+
+
+def _answer(server: Server, question: Callable[[Server], T]) -> T:
+    with server.transaction(read_only=True):
+        server.check_schema()
+        machines.require_membership(server)
+        return question(server)
+
+
+def _repository(state: State, project: str) -> str:
+    """From a folder, an address such as example.com/acme/shop, or the last part of a shared one."""
+    if project.startswith("/"):
+        repository = repository_of(Path(project)) if "\0" not in project else None
+        if repository is None or not is_portable(repository):
+            raise BadInputError(
+                f"{one_line(project, 200)} has no remote for the team to know it by. Search all projects."
+            )
+        return repository
+    named = [repository for repository in state.projects() if repository.endswith(f"/{project.lower()}")]
+    return named[0] if len(named) == 1 else one_line(project.lower(), 500)
