@@ -11,7 +11,7 @@ from msgspec import Struct
 from metaygn_daemon.checks.lines import Line
 from metaygn_daemon.model.checks import Failure
 from metaygn_daemon.model.text import one_line, plain
-from metaygn_daemon.privacy.redact import redact
+from metaygn_daemon.privacy.redact import hide_known, redact
 
 MOST_FAILURES = 50
 ASSERTION = "AssertionError"  # any framework's failed expectation
@@ -102,7 +102,7 @@ def _failure(finding: RawFailure, has_namesake: bool) -> Failure:
     error = "" if finding.error == ASSERTION else finding.error
     name = f"{finding.identity}\n{error}\n{finding.subject if has_namesake else ''}"
     return Failure(
-        signature=blake2b(name.encode(errors="replace"), digest_size=6).hexdigest(),
+        signature=blake2b(hide_known(name).encode(errors="replace"), digest_size=6).hexdigest(),
         subject=safe(finding.subject),
         error=finding.error if _ERROR_NAME.fullmatch(finding.error) else "",
         message=safe(finding.message),

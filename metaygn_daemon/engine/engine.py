@@ -47,7 +47,7 @@ class Engine:
         trouble: str = "",
     ) -> None:
         self.world = world
-        self._connection = connection
+        self.connection = connection
         self.trajectories = trajectories
         self.trouble = trouble  # with storage
         self.journal = Journal(connection)
@@ -91,7 +91,7 @@ class Engine:
         if self.recorder.fault:  # the next sweep notes it
             return
         try:
-            checkouts.note_checkout(self._connection, folder, repository)
+            checkouts.note_checkout(self.connection, folder, repository)
         except sqlite3.Error as error:
             self.recorder.note_fault(error)
 

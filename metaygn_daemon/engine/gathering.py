@@ -5,6 +5,7 @@ from msgspec import structs
 from metaygn_daemon.engine import facts, stakes
 from metaygn_daemon.engine.check_facts import CheckFacts
 from metaygn_daemon.engine.commits import with_commits
+from metaygn_daemon.engine.credentials import Credentials
 from metaygn_daemon.engine.engine import Engine
 from metaygn_daemon.engine.failed_edits import with_mismatches
 from metaygn_daemon.engine.memories import Memories
@@ -22,10 +23,12 @@ class Gatherer:
         self._engine, self._snapshots, self._memories = engine, snapshots, memories
         self._checks = CheckFacts()
         self._proofs = Proofs(snapshots.home)
+        self._credentials = Credentials(engine, snapshots.home)
 
     async def gather(
         self, session: Session, event: Event, place: Place, survey: Survey, deadline: float
     ) -> Facts:
+        await self._credentials.learn(session, event, survey)
         found = facts.gather(session, event)
         found = await self._with_workspace(found, session, event, survey)
         found = await self._checks.add_to(found, session, event, place)
@@ -44,6 +47,8 @@ class Gatherer:
         if not self._snapshots.covers(session):
             return found
         seen = await self._snapshots.observe(session, event, survey)
+        if seen.facts and seen.facts.changes:
+            await self._credentials.learn_from_changes(session, seen.facts.changes)
         return structs.replace(found, workspace=seen.facts, warning=found.warning or seen.warning)
 
     async def _with_stakes(self, found: Facts, session: Session, event: Event, survey: Survey) -> Facts:

@@ -1,4 +1,7 @@
-"""Past sessions, run through the core. Nothing is read from a path that they name."""
+"""Past sessions, run through the core. Nothing is read from a path that they name.
+
+The exception is a replay that is recorded, which reads the project's credential files to hide their values.
+"""
 
 import gc
 import multiprocessing
@@ -27,11 +30,13 @@ from metaygn_daemon.engine.recorder import worth_keeping
 from metaygn_daemon.engine.world import build_world
 from metaygn_daemon.loop import runner
 from metaygn_daemon.loop.context import Facts
+from metaygn_daemon.loop.shown_secrets import secrets_of
 from metaygn_daemon.memory import notebook
 from metaygn_daemon.model.events import Event, EventKind
 from metaygn_daemon.model.recall import Note
 from metaygn_daemon.model.session import Session
-from metaygn_daemon.store import unfiled
+from metaygn_daemon.privacy import known
+from metaygn_daemon.store import credentials, unfiled
 from metaygn_daemon.store.database import open_scratch_database
 from metaygn_daemon.store.history import StoredHistory
 from metaygn_daemon.store.home import Home
@@ -74,8 +79,8 @@ class DryEngine(Engine):
         super().__init__(replace(world, history=_DryHistory(connection, self._sessions)), connection, None)
 
     def reset(self) -> None:
-        self._connection.deserialize(self._blank)
-        super().__init__(self.world, self._connection, None)
+        self.connection.deserialize(self._blank)
+        super().__init__(self.world, self.connection, None)
         self._sessions.clear()
         self._last_filed = 0
         vars(self).pop("_notebook", None)
@@ -87,7 +92,7 @@ class DryEngine(Engine):
         if query is None:
             return structs.replace(facts, handover=handover)
         # By a name that is no path, so that nothing is looked for on this machine.
-        waiting = unfiled.after(self._connection, self._last_filed)
+        waiting = unfiled.after(self.connection, self._last_filed)
         self._last_filed = max(waiting, default=self._last_filed)
         notes = (structs.replace(note, project=f"replay:{note.project}") for note in waiting.values())
         notebook.file_notes(self._notebook, notes)
@@ -104,7 +109,7 @@ class DryEngine(Engine):
             self.judge(
                 CLIENTS[session.client], session, structs.replace(end, time=session.last_seen), Facts()
             )
-        return list(unfiled.after(self._connection, 0).values())
+        return list(unfiled.after(self.connection, 0).values())
 
     @cached_property
     def _notebook(self) -> sqlite3.Connection:
@@ -167,6 +172,9 @@ def _dry_engine() -> DryEngine:
 
 def _judge(engine: Engine, event: Event) -> Judged:
     session = engine.session_of(event, str)
+    if engine.trajectories:
+        credentials.learn(session.project)
+        known.add(secrets_of(event, engine.world.place_of(session, event))[0])
     facts = Facts(local_hour=None if event.time is None else time.localtime(event.time).tm_hour)
     if isinstance(engine, DryEngine):
         facts = engine.recall(facts, session, event)

@@ -23,8 +23,10 @@ from metaygn_daemon.proving.store import new_proofs
 from metaygn_daemon.reports.review import ChangedFile, Review, ShownFinding, review_of
 from metaygn_daemon.session.net_change import net_changes
 from metaygn_daemon.shell.paths import relative
+from metaygn_daemon.store import credentials
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.workspace.branch import Branch
+from metaygn_daemon.workspace.credentials import learn_credentials
 from metaygn_daemon.workspace.history import History
 from metaygn_daemon.workspace.recorder import Workspace
 from metaygn_daemon.workspace.texts import read_texts
@@ -40,6 +42,7 @@ def review_session(
     if not (session.workspace_cursor and History.exists(home, session.project)):
         review = review_of(connection, session, session.ledger.findings, ())
         return structs.replace(review, note=_WITHOUT_SNAPSHOTS)
+    learn_credentials(home, session.project)
     world = build_world(home, settings, connection)
     event = Event(client=session.client, name="review", kind=EventKind.OTHER, session_id=session.id)
     with closing(Workspace(home, session.project, settings.snapshots)) as workspace:
@@ -57,6 +60,7 @@ def review_session(
 
 
 def review_branch(root: str, base: str) -> Review:
+    credentials.learn(root)
     branch = Branch(root, base)
     revisions = [Revision(path, before, after) for path, before, after in branch.changed_texts()]
     source = [revision.path for revision in revisions if not is_test_file(revision.path)]

@@ -15,6 +15,7 @@ from metaygn_daemon.model.proof import CheckCommand
 from metaygn_daemon.proving.commands import checks_in
 from metaygn_daemon.proving.store import proofs_of
 from metaygn_daemon.store.trajectories import Released, TokenCounter, TrajectoryLog
+from metaygn_daemon.workspace.credentials import learn_credentials
 from metaygn_daemon.workspace.history import History
 from metaygn_daemon.workspace.patches import changes_from_commit
 from metaygn_daemon.workspace.shareable import PatchMaker
@@ -49,6 +50,7 @@ def _with_attachments(log: TrajectoryLog, batch: Sequence[Released]) -> dict[Rel
 
 def _attachments(log: TrajectoryLog, released: Released) -> Attachments:
     episode, task = released.decode()
+    learn_credentials(log.home, task.project)  # the daemon may have started since the task's last event
     first, last = episode.first_run_on, episode.last_run_on
     check = _check_alone(episode, task.project)
     if first is None or last is None:

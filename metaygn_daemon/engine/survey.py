@@ -6,6 +6,7 @@ from msgspec import Struct, structs
 from metaygn_daemon.checks.commands import check_kinds
 from metaygn_daemon.guard import losses_of
 from metaygn_daemon.loop.context import Facts
+from metaygn_daemon.loop.shown_secrets import secrets_of
 from metaygn_daemon.model.events import Event, EventKind, Place, ToolCall, ToolKind
 from metaygn_daemon.model.stakes import Loss
 from metaygn_daemon.shell import Script, analyse, is_quick_to_analyse
@@ -24,11 +25,16 @@ class Survey(Struct, frozen=True, kw_only=True):
     cut_checks: tuple[int, ...] = ()  # which of the results are checks whose output was left in a file
     targets: Targets | None = None  # what the call, or the result's call, can write to
     edits_and_checks: bool = False  # the same call runs a check, and may change files beside it
+    secrets: tuple[str, ...] = ()  # that its calls write to credential files, or have shown
+    credential_files: tuple[str, ...] = ()  # that they have read or changed
 
 
 def survey_of(event: Event, place: Place, snapshots: bool = False) -> Survey:
     """`snapshots` says whether the project has them."""
     survey = _survey(event, place)
+    secrets, credential_files = secrets_of(event, place)
+    if secrets or credential_files:
+        survey = structs.replace(survey, secrets=secrets, credential_files=credential_files)
     call = event.results[0].call if event.kind is EventKind.TOOL_RESULT and event.results else event.call
     targets = targets_of(call, place) if call and snapshots else None
     if call is None or targets is None:

@@ -16,6 +16,7 @@ from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.model.events import Event
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.model.settings import Settings
+from metaygn_daemon.privacy import known
 from metaygn_daemon.store.database import open_reader, open_scratch_database
 from metaygn_daemon.store.home import Home
 
@@ -53,7 +54,8 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the daemon, which then closes the pipe
     with suppress(EOFError, BrokenPipeError):
         while True:
-            function, args, kwargs = pickle.load(sys.stdin.buffer)
+            secrets, function, args, kwargs = pickle.load(sys.stdin.buffer)
+            known.add(secrets)
             try:
                 reply = pickle.dumps(function(*args, **kwargs))
             except MetaygnError as error:

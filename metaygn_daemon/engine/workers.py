@@ -1,7 +1,8 @@
 """Child processes for heavy events, so that no other session waits for one.
 
 A thread would not do: parsers hold the interpreter's lock for seconds, and a thread cannot be stopped at a
-deadline. The core is pure, so a worker only needs to be sent its arguments. It leaves when its standard
+deadline. The core is pure, so a worker only needs to be sent its arguments and the known
+secrets. It leaves when its standard
 input closes, and so cannot outlive the daemon.
 """
 
@@ -20,6 +21,7 @@ from metaygn_daemon.loop.runner import Step
 from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.model.events import Event
 from metaygn_daemon.model.session import Session
+from metaygn_daemon.privacy import known
 
 MOST_WORKERS = 4
 IDLE_SECONDS = 5 * 60
@@ -40,7 +42,7 @@ class Workers:
         async with self._slots:
             process = await self._take()
             try:
-                _send(process, (function, args, kwargs))
+                _send(process, (known.values(), function, args, kwargs))
                 result = await _receive(process)
             except BaseException:
                 _kill(process)

@@ -11,8 +11,10 @@ from itertools import takewhile
 
 import msgspec
 
+from metaygn_daemon.loop.shown_secrets import files_read, shows_secret
 from metaygn_daemon.model.episodes import Action, Observation
 from metaygn_daemon.model.events import EditKind, FileEdit, ToolCall, ToolKind, ToolResult
+from metaygn_daemon.privacy import known
 from metaygn_daemon.privacy.files import is_credential_file
 from metaygn_daemon.privacy.redact import excerpt, redact, redact_value
 from metaygn_daemon.shell.paths import relative
@@ -26,6 +28,7 @@ FILES_PER_ACTION = 20
 MOST_LINES_COMPARED = 300  # difflib is quadratic
 CONTEXT_LINES = 2
 WITHHELD = "[withheld: a credential file]"
+WITHHELD_OUTPUT = "[withheld: it prints a credential]"
 
 
 def observe(
@@ -45,8 +48,12 @@ def observe(
     if result.unconfirmed:  # it may have been refused, so it is no edit
         action = Action(call.name, Observation(action).call)
     limit = EVIDENCE_CHARACTERS if check or result.failed else OUTPUT_CHARACTERS
-    secret = writes_secret or any(map(is_credential_file, _files_read(call, script)))
-    output = WITHHELD if secret else excerpt(result.output, limit)
+    if writes_secret or any(map(is_credential_file, files_read(call, script))):
+        output = WITHHELD
+    elif shows_secret(script):
+        output = WITHHELD_OUTPUT
+    else:
+        output = excerpt(result.output, limit)
     return Observation(action, call.id, output, result.failed, result.exit_code, result.unconfirmed)
 
 
@@ -64,14 +71,14 @@ def _command(call: ToolCall, script: Script, project: str, *, writes_secret: boo
     if call.kind is ToolKind.SHELL:
         if writes_secret and any(edit.new or edit.patch for edit in script.edits):
             return WITHHELD
-        return _shell_command(call.command)
+        return _shell_command(call.command, known.version())
     if call.question:
         return f"{call.name}: {excerpt(call.question, COMMAND_CHARACTERS)}"
     if call.reads:
         return redact(
             " ".join((call.name, *(relative(path, project) for path in call.reads[:FILES_PER_ACTION])))
         )
-    if secret := next(filter(is_credential_file, _files_read(call, script)), None):
+    if secret := next(filter(is_credential_file, files_read(call, script)), None):
         return redact(f"{call.name} {secret}")
     arguments = msgspec.json.encode(
         redact_value(call.arguments, OUTPUT_CHARACTERS, COMMAND_CHARACTERS)
@@ -80,17 +87,8 @@ def _command(call: ToolCall, script: Script, project: str, *, writes_secret: boo
 
 
 @lru_cache(maxsize=1)  # a call's result usually comes next, with the same command
-def _shell_command(command: str) -> str:
+def _shell_command(command: str, _known_version: int) -> str:
     return excerpt(command, COMMAND_CHARACTERS)
-
-
-def _files_read(call: ToolCall, script: Script) -> Sequence[str]:
-    if call.kind in (ToolKind.MCP, ToolKind.OTHER):
-        values = (
-            item for value in call.arguments.values() for item in (value if type(value) is list else [value])
-        )
-        return [value for value in values if type(value) is str and len(value) < 1024 and "\n" not in value]
-    return call.reads or script.reads
 
 
 def _diff(edits: Sequence[FileEdit], project: str) -> Iterator[str]:

@@ -7,7 +7,8 @@ import msgspec
 
 from metaygn_daemon.model.events import FileEdit, ToolCall, ToolKind
 from metaygn_daemon.privacy.files import is_credential_file
-from metaygn_daemon.privacy.redact import REDACTED, redact, redact_value
+from metaygn_daemon.privacy.redact import redact, redact_value
+from metaygn_daemon.privacy.rule import REDACTED
 from metaygn_daemon.shell.script import Script
 
 MOST_CHARACTERS = 200_000  # nobody reads more, and so nobody is offered more to approve

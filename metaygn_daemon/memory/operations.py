@@ -21,6 +21,7 @@ from metaygn_daemon.memory.upkeep import Upkeep
 from metaygn_daemon.model.errors import BadInputError, NotFoundError
 from metaygn_daemon.model.settings.memory import MemorySettings
 from metaygn_daemon.model.text import quote
+from metaygn_daemon.store import credentials
 from metaygn_daemon.store.home import Home
 
 Answer = dict[str, Any]
@@ -129,8 +130,10 @@ class Operations:
         }
 
     def edit(self, query: Reference, body: Changes) -> Entry:
+        entry = self._whole_entry(query)
+        credentials.learn(projects.key_of_entry(self._connections.current, entry))
         with self._connections.writing() as db:
-            writing.edit(db, entry := self._whole_entry(query), body, time.time())
+            writing.edit(db, entry, body, time.time())
             edited = reading.full_entry(db, entry)
         self._connections.scrub()
         self._wake()
@@ -244,6 +247,7 @@ class Operations:
             raise BadInputError(
                 f"{quote(record.domain)} is no domain. Use one of {known}, or add it to `memory.domains`."
             )
+        credentials.learn(record.project)
         return writing.prepare(record)
 
     def _whole_entry(self, query: Reference) -> int:

@@ -11,6 +11,7 @@ class Request(Struct, array_like=True):
     operation: str
     parameters: dict[str, str]
     body: bytes  # unparsed, so that a large one costs the daemon nothing
+    secrets: tuple[str, ...] = ()  # those that the daemon knows
 
 
 class Reply(Struct, array_like=True):

@@ -11,6 +11,7 @@ import msgspec
 from metaygn_daemon.memory.protocol import HEADER_SIZE, Reply, Request, frame
 from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.model.settings.memory import MemorySettings
+from metaygn_daemon.privacy import known
 from metaygn_daemon.store.home import Home, private_folder
 
 # A worker can end for idleness just as a request leaves, and its successor still deserves a second chance.
@@ -84,7 +85,8 @@ class Supervisor:
         """Sending a request again is safe: a repeated write is noticed as a duplicate."""
         for _ in range(_ATTEMPTS):
             connection = await self._connect()
-            if reply := await connection.ask(Request(next(self._numbers), operation, parameters, body)):
+            request = Request(next(self._numbers), operation, parameters, body, known.values())
+            if reply := await connection.ask(request):
                 return reply
         raise WorkerLostError(f"the memory's worker keeps stopping. See {self._log_file} for the cause.")
 

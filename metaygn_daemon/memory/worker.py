@@ -20,6 +20,7 @@ from metaygn_daemon.memory.protocol import HEADER_SIZE, Reply, Request, frame
 from metaygn_daemon.model.errors import BadInputError, MetaygnError
 from metaygn_daemon.model.payloads import parse_json
 from metaygn_daemon.model.settings.memory import MemorySettings
+from metaygn_daemon.privacy import known
 from metaygn_daemon.store.home import Home, private_folder
 from metaygn_daemon.store.locks import FileLock
 
@@ -70,6 +71,7 @@ class Worker:
             self._replies.flush()
 
     def _perform(self, request: Request) -> object:
+        known.add(request.secrets)
         shapes, arguments = _shapes(getattr(self._kind, request.operation)), {}
         try:
             if "query" in shapes:

@@ -4,9 +4,9 @@ import re
 from functools import cache
 
 from metaygn_daemon.privacy import issued
-from metaygn_daemon.privacy.named import looks_random
 from metaygn_daemon.privacy.private_keys import PRIVATE_KEY
-from metaygn_daemon.privacy.rule import Rule, RuleSet, fake
+from metaygn_daemon.privacy.rule import Rule, RuleSet, as_bytes, fake
+from metaygn_daemon.privacy.values import looks_random
 
 _MADE_UP = re.compile(
     r"example|sample|dummy|placeholder|redacted|changeme|password|(?<!age-)secret|your|fake|test"
@@ -41,7 +41,7 @@ RULES = (*issued.LIVE, PRIVATE_KEY, AWS_SECRET, REMOTE_PASSWORD)
 
 def live_credential(text: str) -> str | None:
     """The kind of a credential that looks live, such as "GitHub token". Placeholders give None."""
-    for rule, (start, end) in _rules().find(text):
+    for rule, (start, end) in _rules().find(as_bytes(text)):
         secret = text[start:end]
         if rule is PRIVATE_KEY:  # long enough to spell anything by chance
             live = len(secret) >= _SHORTEST_KEY and len(set(secret)) >= 36

@@ -12,7 +12,7 @@ _SHARED = re.compile(
 _BACKUP = re.compile(r"(?:\.(?:bak|backup|old|orig|save)|~)$")
 _NAME = re.compile(
     r"""
-      \.env(?:[._-].+)? | .+\.env | \.dev\.vars
+      \.env(?:[._-].+)? | .+\.env | \.envrc(?:\.(?:local|private))? | \.dev\.vars
     | id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-][\w-]+)? | ssh_host_\w+_key | secring\.gpg
     | .+\.(?:key|p8|p12|pfx|ppk|jks|keystore|kdbx|keychain|keychain-db|keyring|keytab|kubeconfig)
     | [._]netrc | \.git-credentials | \.pgpass | \.my\.cnf | \.mylogin\.cnf | \.pypirc | \.htpasswd
@@ -52,12 +52,21 @@ _OPEN_SSH_FILE = re.compile(
 )
 _PRIVATE_PEM = re.compile(r"key|priv")
 _PUBLIC_PEM = re.compile(r"pub|cert|chain|bundle|crl|csr|dhparam|roots?\b|(?:^|[._-])ca(?:[._-]|$)")
+_MIXED = re.compile(
+    r"(?:^|/)(?:secrets?\.(?:ya?ml|toml|json|properties|ini)|\.secrets?|[^/]{1,200}\.tfvars|\.npmrc|\.yarnrc\.yml"
+    r"|local\.(?:settings\.json|properties)|auth\.json)$"
+)
 _LONGEST = 1024
 
 
 def is_credential_file(path: str) -> bool:
     """Whether reading this file would show a secret. Templates, public keys and source code do not."""
     return _is_credential_file(posixpath.normpath(path.replace("\\", "/"))[-_LONGEST:])
+
+
+def may_hold_credentials(path: str) -> bool:
+    """Whether it is one of the files that often have some among their settings, and are often committed."""
+    return bool(_MIXED.search(path[-_LONGEST:]))
 
 
 @lru_cache(maxsize=256)  # an agent comes back to the same few files

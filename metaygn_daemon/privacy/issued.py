@@ -7,8 +7,8 @@ _HEX = "9f3a7c1e5b8d2046"
 _UPPER = "Q7RZK2MW5VB4NTJ3"
 
 
-def _issued(kind: str, shape: str, *samples: str, spares: str) -> Rule:
-    return Rule(kind, f"{_START}({shape})", samples, (spares,))
+def _issued(kind: str, shape: str, *samples: str, spares: str, cue: str = "") -> Rule:
+    return Rule(kind, f"{_START}({shape})", samples, (spares,), cue=cue)
 
 
 # Whoever holds one of these can use it, so the guard asks before one is written into source.
@@ -21,7 +21,12 @@ LIVE = (
         "github_pat_" + fake(22) + "_" + fake(59),
         spares="ghp_token",
     ),
-    _issued("GitLab token", r"gl(?:pat|dt|rt|ptt|cbt)-[\w.-]{19,}\w", "glpat-" + fake(20), spares="glpat-"),
+    _issued(
+        "GitLab token",
+        r"gl(?:pat|dt|rt|ptt|cbt|agent|oas|soat|ft|imt|ffct)-[\w.-]{19,}\w",
+        "glpat-" + fake(20),
+        spares="glpat-",
+    ),
     _issued("Anthropic API key", r"sk-ant-[\w-]{24,}", "sk-ant-api03-" + fake(95), spares="sk-ant-..."),
     _issued(
         "OpenAI-style API key",
@@ -40,7 +45,7 @@ LIVE = (
     ),
     _issued(
         "Slack token",
-        r"(?:xox[abeprs]|xapp)-\d[\w-]{18,}",
+        r"(?:xox[abeoprs]|xapp)-\d[\w-]{18,}",
         "xoxb-" + "2847193056-9174628350-" + fake(24),
         spares="xoxb-your-token-goes-here",
     ),
@@ -84,6 +89,35 @@ OTHER = (
         r"[\w-]{8,}(?:\?|\.\.\.[\w-]*))",
         ("ghp_" + fake(20) + "…", f"sk-ant-{fake(12)}...{fake(12)}"),
         ("ghp_...", "sk-ant-api03-..."),
+    ),
+    _issued(
+        "token with a prefix",
+        r"(?:ops_eyJ|pscale_(?:tkn|pw|oauth)_|PMAK-|pul-|pnu_|sq0(?:atp|csp)-|sha256~|glc_|eyJrIjoi|xkeysib-"
+        r"|rdme_|sgp_|tfp_|CLOJARS_|api_org_|shippo_(?:live|test)_|NR(?:AK|II)-|p8e-|GR1348941|AKCp|cmVmdGtu"
+        r"|dp\.(?:st|sa|ct)\.\w+\.|fo1_|fm[12][ar]?_|tskey-[a-z]+-|sb_secret_|lsv2_[a-z]{2}_|pcsk_|figd_|nfp_"
+        r"|tvly-|sk_prod_|AQVN)[\w+/-]*[0-9][\w+/=-]{19,}",
+        "pul-" + fake(40, _HEX),
+        "sha256~" + fake(43),
+        "tskey-auth-" + fake(40),
+        spares="pul-request-template-for-new-features",
+    ),
+    _issued(
+        "token with a mark inside",
+        r"[\w~.]{3}\dQ~[\w~.-]{31,34}|[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{60,}|[0-9a-f]{32}-us\d{1,2}\b"
+        r"|(?:SK|key-)[0-9a-f]{32}\b",
+        f"abc8Q~{fake(34)}",
+        f"{fake(14)}.atlasv1.{fake(64)}",
+        fake(32, _HEX) + "-us14",
+        "SK" + fake(32, _HEX),
+        spares="key-value-store",
+        cue=r"\dQ~|\.atlasv1\.|[0-9a-f]-us\d|(?:SK|key-)[0-9a-f]{8}",
+    ),
+    _issued(
+        "Discord bot token",
+        r"[MNO][TDjz][A-Za-z0-9]{22,24}\.[\w-]{6}\.[\w-]{27,}",
+        f"MT{fake(24)}.{fake(6)}.{fake(38)}",
+        spares="MTLRenderPipelineDescriptor.vertex.name",
+        cue=r"\b[MNO][TDjz][A-Za-z0-9]{22}",
     ),
     _issued("Stripe test key", r"[sr]k_test_[A-Za-z0-9]{20,}", "sk_test_" + fake(24), spares="sk_test_key"),
     _issued(

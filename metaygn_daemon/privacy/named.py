@@ -1,176 +1,186 @@
-"""Secrets that are known by the name that they are given. The work is in telling a value from code."""
+"""Find secrets by the name that they are given."""
 
 import re
 from typing import Any
 
+from metaygn_daemon.privacy.literals import Assignment, literal_of
+from metaygn_daemon.privacy.names import PLAIN_WORDS, VAGUE_WORDS, describes, is_secret
 from metaygn_daemon.privacy.rule import Rule, Span, fake
+from metaygn_daemon.privacy.values import is_token
 
-_WORDS = r"pass(?:word|wd|phrase)?|pwd|secret|token|key(?:[_-](?:base|data))?|auth|credentials?|signature|sig"
-_SUFFIX = r"(?:_?\d{1,2}|_(?:prod|production|staging|dev|live|old|new|value))"
-_PASSWORD = re.compile(r"(?:password|passwd|passphrase|(?:db|user|admin|smtp|mail|ssh)_?pass|_pwd)$")
-_CREDENTIAL = re.compile(
-    r"(?:secret|(?:api|access|secret|private|signing|encryption|master|license|account|app)_?key|key_base"
-    r"|(?:api|auth|access|refresh|session|bearer|bot|private|hook|oauth|github|gh|npm)_?token"
-    r"|authorization|cookie)$"
-)
-# These also name lexers' tokens, dictionaries' keys and much else, so their value must look random.
-_AMBIGUOUS = re.compile(
-    r"(?:token|credentials?|(?:^|_)(?:auth|pwd|sig)|_pass|key_data|amz_signature|goog_signature)$"
-)
-_WITHOUT_SUFFIX = re.compile(f"{_SUFFIX}$", re.IGNORECASE)
-_VARIABLE = re.compile(r"[A-Z0-9_]+_(?:KEY|TOKEN|PASS|AUTH)")
-_NOT_SECRET = re.compile(r"public|publishable|(?:^|_)(?:has|is|use|no|show|hide|max|min|num|old_?pwd)(?:_|$)")
-
-_STAND_IN = re.compile(
-    r"\$[{(]|\$[A-Za-z_]\w*$|\$\d$|\$env:|\{.*\}$|\{\{|#\{|<.*>$|%(?:\(\w+\))?s\b|%\w+%$|\[REDACTED\]$|\W*$"
-    r"|(?:~|\.\.?|/[a-z]+)/[\w./-]*$|(?i:x+|true|false|none|null|nil|undefined|your[_ -].*|.*\.\.\.)$"
-)
-_EXPRESSION = re.compile(r"[&*!@:-]{0,2}[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*(?P<call>[(\[<].*)?")
-_PROSE = re.compile(
-    r"str|string|text|bytes|bool|boolean|int|number|any|object|required|optional|invalid|incorrect|missing"
-    r"|await|new|not|lambda|function|yield|value|input|self|this|data|hashed|yes|no|read|write|inherit"
-    r"|.*(?:password|passwd|key|token)|pass|pwd?|secret"
-)
-_ABOUT_SECRETS = re.compile(r"(?i)password|passphrase|mot de passe|secret|token|\bkey\b")
-_CHANGE_OF_CLASS = re.compile(r"(?=[a-z][A-Z0-9]|[0-9][A-Za-z]|[A-Z][0-9])")
-
-_VALUE = re.compile(
-    rb"""\\"(?P<escaped>[^"\\\n]*)|[bru]?"(?P<double>(?:[^"\\\n]|\\.)*+)|[bru]?'(?P<single>[^'\n]*)"""
-    rb"""|`(?P<tick>[^`\n]*)|(?P<bare>(?:[^\s"'`\\&,;]|[&,;](?![\w.-]{1,40}=)(?=[^\s"'`\\&]))++)"""
-)
-_AFTER_STRING = re.compile(r"[,;] | [+%.] |\)+(?:[ .,;:]|$)")  # the quote closed a label: input("Password: ")
-_LOOK = 256  # a value is judged by its start, so that rejecting one has a fixed cost
-
-
-def looks_random(value: str) -> bool:
-    """Generated strings keep changing between letters, capitals and digits; names and words do not."""
-    changes = len(_CHANGE_OF_CLASS.findall(value[:_LOOK]))
-    has_digit = any(character.isdigit() for character in value[:_LOOK])
-    return len(value) >= 12 and changes >= (4 if has_digit else max(5, min(len(value), _LOOK) // 5))
-
-
-def is_stand_in(value: str) -> bool:
-    """A variable, a template, a path or a blank, where a secret would go."""
-    return bool(_STAND_IN.match(value[:_LOOK]))
-
-
-def is_secret(name: str, value: str) -> bool:
-    """Whether a literal value that goes by this name must be hidden."""
-    name = _WITHOUT_SUFFIX.sub("", name[-64:])
-    key = name.lower().replace("-", "_").replace(".", "_")
-    if _NOT_SECRET.search(key):
-        return False
-    if _PASSWORD.search(key):
-        label = value.lower().strip(" :") in key or (" " in value and _ABOUT_SECRETS.search(value))
-        return len(value) >= 3 and not label and not is_stand_in(value)
-    if _CREDENTIAL.search(key):
-        label = value.lower().replace("-", "_") in key or re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+", value)
-        return len(value) >= 6 and not label and not is_stand_in(value)
-    if _AMBIGUOUS.search(key) or _VARIABLE.fullmatch(name):
-        return " " not in value and looks_random(value) and not is_stand_in(value)
-    return False
-
-
-def _is_code(name: str, operator: str, value: str, ends_line: bool) -> bool:
-    """Whether something unquoted is an expression, rather than a value in a shell, YAML or INI file."""
-    if value[0] in "([{|>=" or value.startswith("!!"):
-        return True
-    if not (expression := _EXPRESSION.fullmatch(value.rstrip("?!:."))):
-        return False
-    if expression["call"]:
-        return True
-    if looks_random(value) or operator.isspace() or name.startswith("--"):
-        return False
-    is_reference = re.search(r"[.:>$].|^[A-Z_]+$|^pass(?:word)?$", value)
-    if name.isupper() and operator.strip() in ("=", ":") and operator != " = ":  # an environment variable
-        return bool(is_reference and (operator != "=" or _PROSE.fullmatch(value.lower())))
-    if is_reference:
-        return True
-    if any(character.isdigit() for character in value):
-        return bool(re.fullmatch(r"(?:\w*_)?(?:password|key|token|secret)\d|[uif]\d+|[a-z]+\d?_\w+", value))
-    is_word = value.isalpha() and value.islower() and not _PROSE.fullmatch(value)
-    return not (is_word and ends_line and operator != " = ")
+_MORE_WORDS = r"(?:[A-Z0-9_-][\w-]*)?"
+_PLAIN_NAME = rf"[\w.-]*(?i:{PLAIN_WORDS}){_MORE_WORDS}"
+_VAGUE_NAME = rf"[\w.-]*(?i:{VAGUE_WORDS}){_MORE_WORDS}"
+_NAME = rf"[\w.:-]*(?i:{PLAIN_WORDS}|{VAGUE_WORDS}){_MORE_WORDS}"
+_END_OF_NAME = r"""(?:\\?["']\]?|\[\])?"""
+_OPERATOR = r"(?:: ?(?:str|string|String|&str|SecretStr))?[ \t]*(?::=|=>|\?=|=)[ \t]*|[ \t]*:[ \t]*"
+_ODD_VALUE = r"""(?:\[\s*)?(?:\\?["'`])?[\w+/.~!@#%-]*(?:[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z]{2}[a-z])"""
+_QUOTE = r"""\\?["']"""
+_OTHERWISE = r"""(?:["'], *(?:default=)?|(?:["']\))? (?:or|\|\||\?\?) )"""
+_LIST = re.compile(rb"""\[\s{0,40}(?=\\?["'])""")
+_NEXT_ITEM = re.compile(rb"""\\?["'],\s{0,40}\\?["'][^\s"'\\]{1,256}""")
+_QUOTES = (b'"', b"'", b'\\"')
 
 
 def _assigned(match: Any) -> Span | None:
-    data, name, operator = match.string, match[1].decode(), match[2].decode()
-    if not (found := _VALUE.match(data, match.end(), match.end() + _LOOK)):
+    """The match's first group is a name, and its second is all between that and the value."""
+    data, name, position = match.string, match[1].decode(), match.end(2)
+    if opening := _LIST.match(data, position):
+        position = opening.end()
+    operator = " " if b"value" in match[2] else match[2].decode()
+    literal = literal_of(Assignment(data, match.start(1), name, operator, position))
+    if literal is None or not is_secret(name, literal[0]):
         return None
-    form = found.lastgroup or ""
-    value = found[form].decode()
-    if form == "bare":
-        value = value.removesuffix("):").rstrip(")}")
-        end = found.start() + len(value)
-        ends_line = data[end : end + 1] in b"\r\n"
-        if not value or value.startswith("[REDACTED]") or _is_code(name, operator, value, ends_line):
-            return None
-    elif _AFTER_STRING.match(value):
-        return None
-    if not is_secret(name, value):
-        return None
-    if found.end() < match.end() + _LOOK - 1:
-        return found.start(form), found.start(form) + len(value)
-    return (_VALUE.match(data, match.end()) or found).span(form)
+    start, end = literal[1]
+    while opening and (item := _NEXT_ITEM.match(data, end)):
+        end = item.end()
+    return start, end
 
 
-def _passes_variable(match: Any) -> bool:
-    return b"(" in match[0] and not match.string.startswith((b'"', b"'"), match.end())
+def _assigned_in_quotes(match: Any) -> Span | None:
+    return _assigned(match) if match.string.startswith(_QUOTES, match.end(2)) else None
 
 
-ASSIGNMENT = Rule(
-    "assignment",
-    rf"(?i)([\w.-]*(?:{_WORDS}){_SUFFIX}?)(?:\\?[\"']\]?)?"
-    r"((?:: ?(?:str|string|&str|SecretStr))?[ \t]*(?::=|=>|\?=|=)[ \t]*|[ \t]*:[ \t]*)",
-    hides=(
-        "DB_PASSWORD=swordfish",
-        "DB_PASSWORD_PROD=sword.fish",
-        "export AWS_SECRET_ACCESS_KEY=" + fake(40),
-        'password = "correct horse"',
-        'api_key: str = "' + fake(20) + '"',
-        "  password: swordfish",
-        '{\\"client_secret\\": \\"' + fake(12) + '\\"}',
-        "os.environ['SERVICE_TOKEN'] = '" + fake(16) + "'",
-        "Server=db;Password=p4ss!word;Encrypt=true",
-        "GET /?page=2&token=" + fake(43),
-        "X-Api-Key: " + fake(32),
-        "//registry.example/:_authToken=" + fake(36),
+def _gives_value(match: Any) -> bool:
+    """`setPassword("…")` and `storePassword "…"` do, but `getSecret("…")` and a sentence give a name."""
+    name: bytes = match[1].lower()
+    if match[2] == b"(":
+        return name.startswith((b"set", b"with"))
+    return name.endswith(b"password") if match[2] == b" " else True
+
+
+def _unless_flag(match: Any) -> Span | None:
+    return None if match.string.startswith(b"-", match.end()) else _assigned(match)
+
+
+def _if_token(match: Any) -> Span | None:
+    return match.span(2) if is_token(match[2].decode()) and not describes(match[1].decode()) else None
+
+
+NAMED = (
+    Rule(
+        "assignment",
+        rf"({_PLAIN_NAME}){_END_OF_NAME}({_OPERATOR})",
+        hides=(
+            "DB_PASSWORD=swordfish",
+            "DB_PASSWORD_READONLY=sword.fish",
+            "DB_PW=s(word!fish",
+            "export AWS_SECRET_ACCESS_KEY=" + fake(40),
+            'password = "correct horse"',
+            'api_key: str = "' + fake(20) + '"',
+            f'api_keys = ["{fake(20)}", "{fake(21)}"]',
+            "  password: Swordfish_Bay",
+            "spring.datasource.password=Sword_fish",
+            "[client]\npassword = swordfish",
+            '{\\"client_secret\\": \\"' + fake(12) + '\\"}',
+            "Server=db;Password=p4ss!word;Encrypt=true",
+            "X-Api-Key: " + fake(32),
+            "//registry.example/:_authToken=" + fake(36),
+        ),
+        spares=(
+            'password = request.form["password"]',
+            "connect(user=user, password=password)",
+            "def login(password: str, api_key: Optional[str] = None):",
+            "PASSWORD=$DB_PASSWORD",
+            "PASSWORD_MIN_LENGTH=100000",
+            'if password == "":',
+            "PWD=/srv/app",
+            "def getpass(prompt='Password: ', stream=None):",
+            "def __init__(self, password=None):",
+            "env = {'MYSQL_PWD': password}",
+            "configure(SECRET_KEY=settings.SECRET_KEY)",
+            '"password": "Your password is too short"',
+            '"password": "required|min:8"',
+            "existingSecret: postgres-credentials",
+            "test_reset_password: passed",
+        ),
+        narrow=_assigned,
     ),
-    spares=(
-        'password = request.form["password"]',
-        "token = lexer.next()",
-        "connect(user=user, password=password)",
-        "def login(password: str, api_key: Optional[str] = None):",
-        "PASSWORD=$DB_PASSWORD",
-        "token: ${{ secrets.GITHUB_TOKEN }}",
-        'if password == "":',
-        'pad_token = "<pad>"',
-        'key = "550e8400-e29b-41d4-a716-446655440000"',
-        "PWD=/srv/app",
-        "def getpass(prompt='Password: ', stream=None):",
-        "def __init__(self, password=None):",
-        "env = {'MYSQL_PWD': password}",
-        "configure(SECRET_KEY=settings.SECRET_KEY)",
-        "--- PASS: TestParse2Of3Things4 (0.00s)",
-        '"password": "Your password is too short"',
+    Rule(
+        "assignment to a vague name",
+        rf"({_VAGUE_NAME}){_END_OF_NAME}({_OPERATOR}){_ODD_VALUE}",
+        hides=(
+            "os.environ['SERVICE_TOKEN'] = '" + fake(16) + "'",
+            "GET /?page=2&token=" + fake(43),
+            "GET /maps?key=" + fake(30),
+            f'const mapsKey = "{fake(32)}";',
+        ),
+        spares=(
+            "token = tokenizer.next()",
+            "token: ${{ secrets.GITHUB_TOKEN }}",
+            'pad_token = "<pad>"',
+            'key = "550e8400-e29b-41d4-a716-446655440000"',
+            f'cache_key = "{fake(32)}"',
+            "--- PASS: TestParse2Of3Things4 (0.00s)",
+        ),
+        narrow=_assigned,
     ),
-    narrow=_assigned,
-)
-SEPARATED = Rule(
-    "name and value",
-    rf"""(?:(?:env|environ\.get|setdefault|define)\(["']|ENV +|name: +"?)(\w*(?:{_WORDS.upper()}))"""
-    r"""(?:["'],|"?\r?\n[ \t+-]*value:)?( +)""",
-    hides=(
-        'monkeypatch.setenv("API_KEY", "' + fake(12) + '")',
-        "ENV DB_PASSWORD swordfish",
-        "- name: DB_PASSWORD\n  value: swordfish",
+    Rule(
+        "variable that holds a token",
+        r"""\b([A-Z][A-Z0-9_]{2,})=["']?([\w+/-]{20,}=*)(?:[\s"'\\]|$)""",
+        hides=("SONAR_LOGIN=" + fake(40),),
+        spares=("GIT_COMMIT=" + fake(40), "TMPDIR=/var/folders/zz/" + fake(30)),
+        narrow=_if_token,
+        cue=r"""[A-Z]=["']?[\w+/-]*\d[A-Za-z]""",
     ),
-    spares=('os.getenv("API_KEY", "")', 'os.getenv("API_KEY", default)', "- name: API_KEY\n  valueFrom:"),
-    narrow=lambda match: None if _passes_variable(match) else _assigned(match),
-)
-FLAG = Rule(
-    "flag",
-    rf"(?:^|[\s\"'])(--[\w-]*(?:{_WORDS}))( +)",
-    hides=("login --password swordfish", "deploy --token " + fake(24), "run --api-key '" + fake(12) + "'"),
-    spares=("login --password-stdin", 'login --password "$PASSWORD"', "psql --password --host db"),
-    narrow=lambda match: None if match.string.startswith(b"-", match.end()) else _assigned(match),
+    Rule(
+        "name and value",
+        rf"""(?:\bENV +|\b(?:name|key): +"?)({_NAME})((?:"?,?\r?\n?[ \t+-]*value:)? +)""",
+        hides=("ENV DB_PASSWORD swordfish", "- name: DB_PASSWORD\n  value: swordfish"),
+        spares=("- name: API_KEY\n  valueFrom:", "- name: Password reset"),
+        narrow=lambda match: _assigned(match) if b"value" in match[2] or match[0].startswith(b"E") else None,
+        cue=r"ENV |\svalue: ",
+    ),
+    Rule(
+        "name and value as attributes",
+        rf"""(?i:name|key){_END_OF_NAME}[=:] ?{_QUOTE}({_NAME})"""
+        rf"""({_QUOTE},?\s*(?:{_QUOTE})?(?i:(?:parameter)?value){_END_OF_NAME}[=:] ?)""",
+        hides=('<add key="ApiKey" value="swordfish" />', '{"name": "DB_PASSWORD", "value": "swordfish"}'),
+        spares=('<add key="Timeout" value="30" />', '<input name="password" value="" />'),
+        narrow=_assigned_in_quotes,
+        cue=r"""["'],?\s*\\?["']?(?:Parameter)?[Vv]alue\\?["']?[=:] ?\\?["']""",
+    ),
+    Rule(
+        "default for a variable",
+        rf"""(?:(?i:env|environ\.get|setdefault|define|property|env\.fetch)\(["']|env\.)({_NAME})"""
+        f"({_OTHERWISE})",
+        hides=(
+            'monkeypatch.setenv("API_KEY", "' + fake(12) + '")',
+            'os.getenv("APP_SECRET") or "swordfish"',
+            "process.env.API_KEY ?? 'swordfish'",
+        ),
+        spares=('os.getenv("API_KEY", "")', 'os.getenv("API_KEY", default)'),
+        narrow=_assigned_in_quotes,
+        cue=rf"""(?i)(?:pass\w*|pwd?|secret|key|token){_OTHERWISE}["']""",
+    ),
+    Rule(
+        "default in a shell",
+        rf"\$\{{({_NAME}):?[-=]([^\s}}]+)\}}",
+        hides=("${DB_PASSWORD:-" + "swordfish}",),
+        spares=("${DB_PASSWORD:-}", "${API_KEY:-unset}", "${DB_PASSWORD:-$OTHER}"),
+        narrow=lambda match: (
+            match.span(2) if len(match[2]) > 7 and is_secret(match[1].decode(), match[2].decode()) else None
+        ),
+        cue=r"\$\{\w+:?[-=]",
+    ),
+    Rule(
+        "setter or comparison",
+        r"""(\w*(?i:password|passwd|secret|api_?key))( [!=]==? |\(| )["'][^\s"']{6,}["']""",
+        hides=("storePassword 'sw0rdfish'", 'client.setApiKey("sw0rdfish")', "if password == 'sw0rdfish':"),
+        spares=('getSecret("database")', "no such secret 'postgres-1'", "read_password('Password:')"),
+        narrow=lambda match: _assigned(match) if _gives_value(match) else None,
+    ),
+    Rule(
+        "flag",
+        rf"""(?:^|[\s"'])(--(?:{_PLAIN_NAME}|{_VAGUE_NAME})|-\w*(?:pass|password))( +|", ")""",
+        hides=(
+            "login --password swordfish",
+            "deploy --token " + fake(24),
+            "run --api-key '" + fake(12) + "'",
+            "keytool -storepass swordfish",
+            '["login", "--password", "swordfish"]',
+        ),
+        spares=("login --password-stdin", 'login --password "$PASSWORD"', "psql --password --host db"),
+        narrow=_unless_flag,
+    ),
 )

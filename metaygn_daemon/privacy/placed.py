@@ -1,49 +1,79 @@
-"""Secrets that are known by where they stand: in a URL, a header or a program's arguments."""
+"""Find secrets in URLs, headers, markup and sentences."""
 
 import re
 from typing import Any
 
-from metaygn_daemon.privacy.named import is_stand_in, looks_random
-from metaygn_daemon.privacy.rule import Rule, Span, fake
+from metaygn_daemon.privacy.names import PLAIN_WORDS, is_secret
+from metaygn_daemon.privacy.rule import Rule, Span, fake, if_random, unless_stand_in
+from metaygn_daemon.privacy.values import is_token, mixes_letters_and_digits
 
-_ARGUMENT = r"""(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'-][^\s"']*))"""
-_SAME_COMMAND = r"(?: +[^\s|;&]+){0,12}? +"
-
-
-def _unless_stand_in(match: Any) -> Span | None:
-    return None if is_stand_in(match[match.lastindex].decode()) else match.span(match.lastindex)
-
-
-def _if_random(match: Any) -> Span | None:
-    return match.span(match.lastindex) if looks_random(match[match.lastindex].decode()) else None
+_PORT = re.compile(rb"\d{2,5}[/?#]")
 
 
 def _if_told(match: Any) -> Span | None:
     """In a sentence, a password differs from a word by its digits, and a key by looking random."""
-    if b"pass" in match[0][:12].lower() and re.search(rb"[A-Za-z][\W_]*+\d|\d[\W_]*+[A-Za-z]", match[1][:64]):
-        return _unless_stand_in(match)
-    return _if_random(match)
+    if b"pass" in match[0][:12].lower() and mixes_letters_and_digits(match[1].decode()):
+        return unless_stand_in(match)
+    return if_random(match)
 
 
-URL_PASSWORD = Rule(
-    "password in a URL",
-    r"""(?:://|\w\w:/)[^\s:/"'`<>]*:([^\s/"'`<>]+)@""",  # one slash: it was tidied as a path
-    hides=(
-        "postgres://app:" + "swordfish@db/app",
-        "redis://:" + "p@ss@cache:6379",
-        "amqp:/app:" + "swordfish@mq",
-    ),
-    spares=("http://localhost:8080/@vite/client", "postgres://app:${PASSWORD}@db", "ssh://git@host:22/x"),
-    narrow=_unless_stand_in,
-)
+def _unless_port(match: Any) -> Span | None:
+    return None if _PORT.match(match[1]) else unless_stand_in(match)
+
+
+def _if_token(match: Any) -> Span | None:
+    return match.span(1) if is_token(match[1].decode()) else None
+
+
 PLACED = (
-    URL_PASSWORD,
+    Rule(
+        "password in a URL",
+        r"""(?:://|\w\w:/)[^\s:/"'`<>]*:([^\s/"'`<>]+)@""",  # one slash: it was tidied as a path
+        hides=(
+            "postgres://app:" + "swordfish@db/app",
+            "redis://:" + "p@ss@cache:6379",
+            "amqp:/app:" + "swordfish@mq",
+        ),
+        spares=("http://localhost:8080/@vite/client", "postgres://app:${PASSWORD}@db", "ssh://git@host:22/x"),
+        narrow=unless_stand_in,
+    ),
+    Rule(
+        "password with a slash in a URL",
+        r"""://[\w.%+-]*:([^\s/"'`<>@${]*/[^\s"'`<>@]{0,100}[^\s"'`<>@/])@[\w\[]""",
+        hides=("postgres://app:" + "sword/fish@db/app",),
+        spares=("http://localhost:3000/users/ann@example.org", "http://host:${PORT}/react@18"),
+        narrow=_unless_port,
+        cue=r"://[\w.%+-]*:[^\s@]*@",
+    ),
+    Rule(
+        "password in a driver's address",
+        r"""\w:([^\s:"'`]+)@(?:tcp|unix)\(|jdbc:oracle:\w+:\w+/([^\s"'`@]+)@""",
+        hides=("app:" + "swordfish@tcp(db:3306)/shop", "jdbc:oracle:thin:scott/" + "swordfish@db:1521:orcl"),
+        spares=("%s:%s@tcp(%s)/%s", "root@tcp(db)/shop"),
+        narrow=unless_stand_in,
+        cue=r"@(?:tcp|unix)\(|jdbc:oracle:",
+    ),
+    Rule(
+        "code in a query",
+        r"[?&](?:code|appid|ticket|signature|sid|session(?:_?id)?)=([\w%.~+/=-]{20,})",
+        hides=("/api/run?code=" + fake(40),),
+        spares=("/errors?code=connection_was_refused_twice",),
+        narrow=_if_token,
+    ),
+    Rule(
+        "token in a webhook's path",
+        r"(?i)https://[\w./@-]*hooks?(?:b2)?(?:[/.][\w./@-]*)?/([A-Za-z0-9]{24,})",
+        hides=("https://chat.example/hooks/" + fake(26),),
+        spares=("https://docs.example/hooks/useSyncExternalStoreWithSelector",),
+        narrow=_if_token,
+        cue=r"(?i)https://[\w./@-]*hook",
+    ),
     Rule(
         "token in a URL",
         r"https?://([\w-]{20,})@",
         hides=(f"https://{fake(32)}@git.example/app.git",),
         spares=("https://continuous-integration@git.example",),
-        narrow=_if_random,
+        narrow=if_random,
     ),
     Rule(
         "authorization header",
@@ -51,45 +81,21 @@ PLACED = (
         r"([\w.~+/=|:-]{6,})",
         hides=("Authorization: Bearer " + fake(43), '{"authorization": "Basic dXNlcjpwdw=="}'),
         spares=('"Authorization": f"Bearer {token}"', "Authorization: Bearer $TOKEN"),
-        narrow=_unless_stand_in,
+        narrow=unless_stand_in,
     ),
     Rule(
         "bearer token",
         r"""(?i)(?:\bbearer +|authorization[\\"']*: *[\\"']*)([\w.~+/=-]{16,})""",
         hides=("sent Bearer " + fake(43), "Authorization: " + fake(32)),
         spares=("Bearer authentication/authorization",),
-        narrow=_if_random,
+        narrow=if_random,
     ),
     Rule(
         "cookie",
         r"""(?i)\bcookie: *([\w.-]+=[^\s"'\\;]+(?:; *[\w.-]+=[^\s"'\\;]+)*)""",
         hides=("Cookie: theme=dark; session=" + fake(32),),
         spares=("cookie: string", "Cookie: theme=dark"),
-        narrow=_if_random,
-    ),
-    Rule(
-        "user and password",
-        rf"""\bcurl{_SAME_COMMAND}(?:-[a-zA-Z]*u *|--(?:proxy-)?user[ =])["']?[^\s:"']*:([^\s"']+)""",
-        hides=("curl -s -u admin:" + "swordfish http://localhost",),
-        spares=("docker run -u 1000:1000 app", 'curl -u "$USER:$PASSWORD" http://localhost'),
-        narrow=_unless_stand_in,
-    ),
-    Rule(
-        "password argument",
-        rf"\b(?:(?:mysql\w*|mariadb){_SAME_COMMAND}-p|sshpass +-p *|redis-cli{_SAME_COMMAND}-a +"
-        rf"|(?:(?:docker|podman|az) login|mongo(?:sh|dump|restore)?){_SAME_COMMAND}-p +"
-        rf"|-pass(?:in|out)? +pass:|(?i:identified by|(?:with|encrypted) password) +'"
-        rf"|configure set \w*(?:secret_access_key|token) +"
-        rf"|machine +\S+\s+login +\S+\s+password +){_ARGUMENT}",
-        hides=(
-            "mysql -u root -p" + "swordfish app",
-            "sshpass -p 'sword fish' ssh host",
-            "docker login -u me -p " + "swordfish",
-            "CREATE USER app WITH PASSWORD '" + "swordfish';",
-            "machine git.example login me password " + "swordfish",
-        ),
-        spares=("mysql -u root -p app", "mkdir -p build", "docker run -p 3306:3306 mysql"),
-        narrow=_unless_stand_in,
+        narrow=if_random,
     ),
     Rule(
         "sentence",
@@ -101,9 +107,18 @@ PLACED = (
     ),
     Rule(
         "XML element",
-        r"(?i)<(?:password|passphrase|secret|api_?key)>([^<\n]+)</",
-        hides=("<password>" + "swordfish</password>",),
-        spares=("<password>${env.PASSWORD}</password>",),
-        narrow=_unless_stand_in,
+        rf"(?i)<([\w.:-]*(?:{PLAIN_WORDS}|token))(?: [^<>\n]*)?>([^<\n]+)</",
+        hides=("<password>" + "swordfish</password>", "<ClientSecret>" + "swordfish</ClientSecret>"),
+        spares=("<password>${env.PASSWORD}</password>", "<ResetPassword>Forgot it?</ResetPassword>"),
+        narrow=lambda match: match.span(2) if is_secret(match[1].decode(), match[2].decode()) else None,
+        cue=r"(?i)(?:pass\w*|pwd|secret|key|token)>",
+    ),
+    Rule(
+        "user and password in code",
+        r"""(?:\bauth ?= ?[(\[]|(?:Basic|Digest)Auth\w*\(|Credentials?\(|\.login\()["'][^"'\n]*["'], ?"""
+        r"""["']([^"'\n]{4,})["']""",
+        hides=('get(url, auth=("admin", "swordfish"))', "smtp.login('me@example.org', 'swordfish')"),
+        spares=('get(url, auth=("admin", password))',),
+        narrow=unless_stand_in,
     ),
 )

@@ -7,18 +7,22 @@ from functools import cache
 from typing import Any
 
 from metaygn_daemon.model.text import head_and_tail, without_escapes
-from metaygn_daemon.privacy import issued
-from metaygn_daemon.privacy.named import ASSIGNMENT, FLAG, SEPARATED, is_secret, looks_random
+from metaygn_daemon.privacy import issued, known
+from metaygn_daemon.privacy.arguments import ARGUMENTS
+from metaygn_daemon.privacy.listings import LISTINGS
+from metaygn_daemon.privacy.named import NAMED
+from metaygn_daemon.privacy.names import is_secret
 from metaygn_daemon.privacy.placed import PLACED
 from metaygn_daemon.privacy.private_keys import PRIVATE_KEY, PRIVATE_KEY_TAIL
-from metaygn_daemon.privacy.rule import RuleSet, Span
+from metaygn_daemon.privacy.rule import REDACTED, RuleSet, Span, as_bytes
+from metaygn_daemon.privacy.values import looks_random
 
-REDACTED = "[REDACTED]"
-RULES = (*issued.LIVE, *issued.OTHER, PRIVATE_KEY, PRIVATE_KEY_TAIL, ASSIGNMENT, FLAG, SEPARATED, *PLACED)
+RULES = (*issued.LIVE, *issued.OTHER, PRIVATE_KEY, PRIVATE_KEY_TAIL, *NAMED, *PLACED, *ARGUMENTS, *LISTINGS)
 
 _MARGIN = 2048  # how far past a cut to look for the rest of a secret
 _ENCODED = re.compile(r"[A-Za-z0-9+/=]*(?:\s{0,16}(?:\\n)?[A-Za-z0-9+/=]{40,})+\s?[\w.+/=-]*|[\w.+/=-]+")
 _LINE = re.compile(r"[^\n]+")
+_MARK = re.compile(r"\[(?:R|…|$)")
 _PASSES = 4  # hiding one secret can uncover the edge of the next
 
 
@@ -30,6 +34,24 @@ def redact(text: str) -> str:
             break
         text = _hidden(bare, spans, 0, len(bare))
     return text
+
+
+def secrets_in(text: str) -> Iterator[tuple[str, str]]:
+    """The kind and the text of each that is still to be hidden. A mark that was cut short is none."""
+    text = without_escapes(text)
+    data = as_bytes(text)
+    found = [("value of a credential file", span) for span in known.find(data)]
+    found += [(rule.kind, span) for rule, span in _rules().find(data)]
+    for kind, (start, end) in found:
+        if not _MARK.match(text, start):
+            yield kind, text[start:end]
+
+
+def hide_known(text: str) -> str:
+    """Only the values from credential files. Do it before taking a checksum, which would confirm a guess."""
+    if not known.values():
+        return text
+    return _hidden(text, known.find(as_bytes(text)), 0, len(text))
 
 
 def redact_in_place(text: str) -> str:
@@ -124,7 +146,8 @@ def _rules() -> RuleSet:
 
 
 def _secrets(text: str) -> list[Span]:
-    return [span for _, span in _rules().find(text)]
+    data = as_bytes(text)
+    return [span for _, span in _rules().find(data)] + known.find(data)
 
 
 def _line_by_line(text: str, start: int, end: int) -> Iterator[Span]:

@@ -7,11 +7,14 @@ from typing import Any
 import re2
 from msgspec import Struct
 
+from metaygn_daemon.privacy.values import is_stand_in, looks_random
+
 Span = tuple[int, int]
+REDACTED = "[REDACTED]"
 
 _OPTIONS = re2.Options()
 _OPTIONS.encoding = re2.Options.Encoding.LATIN1
-_OPTIONS.max_mem = 2 << 20  # a full cache of states is emptied and refilled, so this costs only speed
+_OPTIONS.max_mem = 8 << 20  # a full cache of states is emptied and refilled, which is several times slower
 
 
 class Rule(Struct, frozen=True):
@@ -20,6 +23,9 @@ class Rule(Struct, frozen=True):
     hides: tuple[str, ...]  # samples that it must match...
     spares: tuple[str, ...]  # ...and must not
     narrow: Callable[[Any], Span | None] | None = None  # finds the secret in a match, if it holds one
+    # A simpler pattern that every match contains. The scan for all rules uses it instead, because patterns
+    # that count characters or span a line multiply that scan's states until they no longer fit its cache.
+    cue: str = ""
 
     def spans(self, data: bytes) -> Iterator[Span]:
         pattern, position = _compiled(self.pattern), 0
@@ -37,15 +43,27 @@ class RuleSet:
         self._rules = rules
         self._any = re2.Set.SearchSet(_OPTIONS)
         for rule in rules:
-            self._any.Add(rule.pattern.encode())
+            self._any.Add((rule.cue or rule.pattern).encode())
         self._any.Compile()
 
-    def find(self, text: str) -> list[tuple[Rule, Span]]:
-        data = text.encode("ascii", "replace")  # a byte for each character, so that offsets carry over
+    def find(self, data: bytes) -> list[tuple[Rule, Span]]:
         if not (numbers := self._any.Match(data)):
             return []
         rules = [self._rules[number] for number in sorted(numbers)]
         return [(rule, span) for rule in rules for span in rule.spans(data)]
+
+
+def as_bytes(text: str) -> bytes:
+    """A byte for each character, so that offsets carry over."""
+    return text.encode("ascii", "replace")
+
+
+def unless_stand_in(match: Any) -> Span | None:
+    return None if is_stand_in(match[match.lastindex].decode()) else match.span(match.lastindex)
+
+
+def if_random(match: Any) -> Span | None:
+    return match.span(match.lastindex) if looks_random(match[match.lastindex].decode()) else None
 
 
 def fake(length: int, alphabet: str = "q7RzK2mW9vB4nTj8LcY3hP6dGs5fNw") -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from metaygn_daemon.checks.findings import safe
 from metaygn_daemon.model.proof import Regression
+from metaygn_daemon.privacy.redact import redact
 from metaygn_daemon.proving.request import Request
 from metaygn_daemon.proving.trial import Trial
 from metaygn_daemon.proving.variants import differing
@@ -47,7 +48,7 @@ def _steps(history: History, request: Request) -> list[_Step]:
     for moment in history.timeline(request.session_id):
         candidates.append(_Step(moment.before))
         if moment.after and history.changes_by(moment):
-            candidates.append(_Step(moment.after, moment.call, moment.label or moment.kind))
+            candidates.append(_Step(moment.after, moment.call, redact(moment.label) or moment.kind))
     names = [step.snapshot for step in candidates]
     if request.snapshot in names and names[-1] != request.snapshot:  # the session has gone on since
         del candidates[len(names) - names[::-1].index(request.snapshot) :]

@@ -19,6 +19,7 @@ from metaygn_daemon.proving.scratch import Scratch
 from metaygn_daemon.proving.trial import Trial
 from metaygn_daemon.store.home import Home, private_folder
 from metaygn_daemon.store.locks import FileLock
+from metaygn_daemon.workspace.credentials import learn_credentials
 from metaygn_daemon.workspace.history import History
 
 _WORST_FIRST = (ProofResult.FAILING, ProofResult.INCONCLUSIVE, ProofResult.PROVEN)
@@ -38,6 +39,7 @@ def prove(
     """It blocks. Only the cache of runs is stored."""
     with ExitStack() as stack:
         history = stack.enter_context(closing(History.open(home, request.project)))
+        learn_credentials(home, request.project)
         folder = private_folder(home.copies)
         try:
             stack.enter_context(FileLock(folder, patience=0))

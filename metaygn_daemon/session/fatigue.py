@@ -9,6 +9,7 @@ import zlib
 from metaygn_daemon.coach.prompts import is_acknowledgement, is_curt
 from metaygn_daemon.model.session import Fatigue
 from metaygn_daemon.model.verdicts import Intervention, InterventionKind, labelled
+from metaygn_daemon.privacy.redact import hide_known
 
 WEIGHTS = {"curt_prompt": 0.15, "error_loop": 0.30, "night": 0.20, "rapid_retry": 0.15}
 MOST_PER_SIGNAL = 0.45
@@ -35,7 +36,7 @@ def note_prompt(fatigue: Fatigue, prompt: str, now: float, local_hour: int | Non
         return
     if is_curt(prompt):
         _add(fatigue, "curt_prompt", now)
-    checksum = zlib.crc32(" ".join(prompt[:2000].lower().split()).encode())
+    checksum = zlib.crc32(" ".join(hide_known(prompt[:2000]).lower().split()).encode())
     window = REPEAT_SECONDS if checksum == fatigue.last_prompt else HASTY_SECONDS
     if fatigue.last_prompt_at is not None and 0 <= now - fatigue.last_prompt_at <= window:
         _add(fatigue, "rapid_retry", now)

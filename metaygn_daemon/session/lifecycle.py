@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterable
 
 from metaygn_daemon.model.events import Event, EventKind, Pause, ToolResult
-from metaygn_daemon.model.session import Phase, Session, StartedCall, Wait
+from metaygn_daemon.model.session import Ledger, Phase, Session, StartedCall, Wait
 from metaygn_daemon.model.workspace import WorkspaceFacts
 from metaygn_daemon.session import waits
 
@@ -118,3 +118,8 @@ def take_new_results(session: Session, event: Event) -> list[ToolResult]:
 
 def has_judged(session: Session, call_id: str) -> bool:
     return zlib.crc32(call_id.encode()) in session.reported
+
+
+def replace_ledger(session: Session, ledger: Ledger) -> None:
+    """With a copy that differs only in having a secret taken out."""
+    session.ledger = ledger

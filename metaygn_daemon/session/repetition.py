@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from metaygn_daemon.model.events import EditKind, FileEdit, ToolResult
 from metaygn_daemon.model.session import Repetition, Session
+from metaygn_daemon.privacy.redact import hide_known
 
 LONGEST_CYCLE = 4  # two edits, and the undoing of each
 READS_IN_A_LOOP = 8
@@ -92,4 +93,4 @@ def _goes_round(repetition: Repetition, subject: str, state: int) -> bool:
 
 
 def _checksum(value: object) -> int:
-    return zlib.crc32(ascii(value).encode())
+    return zlib.crc32(hide_known(ascii(value)).encode())

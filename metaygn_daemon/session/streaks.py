@@ -7,6 +7,7 @@ from metaygn_daemon.model.episodes import Observation
 from metaygn_daemon.model.events import Event, EventKind, ToolKind, ToolResult
 from metaygn_daemon.model.session import Session, Streak
 from metaygn_daemon.model.text import one_line
+from metaygn_daemon.privacy.redact import hide_known
 
 _MISSING_PROGRAM = re.compile(r"command not found: (\S+)|([^\s:]{1,100}): (?:command )?not found")
 _NOT_READ = re.compile(r"not been read|modified since")
@@ -53,7 +54,7 @@ def _checksum(result: ToolResult) -> int:
     ordinary = _NOT_READ if result.call.kind is ToolKind.EDIT else _NOTHING_THERE
     if not ordinary.search(result.output[:500]):
         return 0
-    return zlib.crc32(ascii(result.call.arguments).encode())
+    return zlib.crc32(hide_known(ascii(result.call.arguments)).encode())
 
 
 def _way_of_failing(result: ToolResult, seen: Observation, *, may_fail: bool) -> str | None:

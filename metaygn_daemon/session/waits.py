@@ -14,6 +14,7 @@ import zlib
 
 from metaygn_daemon.model.events import Event, EventKind, Pause, ToolCall, ToolKind
 from metaygn_daemon.model.session import Session, Wait
+from metaygn_daemon.privacy.redact import hide_known
 
 MOST_WAITS = 16
 _BETWEEN_TURNS = (EventKind.STOP, EventKind.SUBAGENT_STOP, EventKind.SESSION_START)
@@ -24,7 +25,7 @@ def mark_of(call: ToolCall) -> int:
     what: object = call.question or call.command or call.reads or [edit.path for edit in call.edits]
     if not what and call.kind is not ToolKind.SHELL:
         what = sorted(call.arguments.items())
-    return zlib.crc32(repr((call.name, what)).encode())
+    return zlib.crc32(hide_known(repr((call.name, what))).encode())
 
 
 def begin(session: Session, wait: Wait) -> None:

@@ -12,7 +12,7 @@ from metaygn_daemon.model.errors import BadInputError, NotFoundError
 from metaygn_daemon.model.learning import LESSON_SOURCE, FixCode, Lesson
 from metaygn_daemon.model.recall import Note
 from metaygn_daemon.model.text import one_line
-from metaygn_daemon.privacy.redact import REDACTED
+from metaygn_daemon.privacy.rule import REDACTED
 from metaygn_daemon.store import team_lessons, unfiled
 from metaygn_daemon.store.checkouts import SAME_PROJECT
 from metaygn_daemon.store.database import transaction

@@ -15,6 +15,7 @@ from msgspec import Struct, structs
 
 from metaygn_daemon.model.errors import NotFoundError
 from metaygn_daemon.model.text import quote
+from metaygn_daemon.privacy.redact import redact
 from metaygn_daemon.shell.paths import is_within
 from metaygn_daemon.store.database import transaction
 from metaygn_daemon.workspace import restore
@@ -129,12 +130,12 @@ def _span(history: History, timeline: list[Moment], request: Request) -> _Span:
         call = _last(
             calls, f"the session has no call {request.call!r} that could write. `--list` shows them."
         )
-        return _Span(f"the call {quote(call.label)}", call, [call], single=True)
+        return _Span(f"the call {quote(redact(call.label))}", call, [call], single=True)
     prompts = [moment for moment in timeline if moment.kind is MomentKind.PROMPT]
     if request.to == "green":
         greens = [moment for moment in timeline if moment.green]
         start = _last(greens, "no check has passed in this session with no failure open.")
-        what = f"the changes since {quote(start.label)} passed"
+        what = f"the changes since {quote(redact(start.label))} passed"
     elif request.to == "prompt" and prompts:
         start, what = prompts[-1], "the last turn"
     else:

@@ -27,8 +27,11 @@ from metaygn_daemon.model.events import Event, EventKind
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.model.settings import Settings, TrajectorySettings
 from metaygn_daemon.model.text import plain
+from metaygn_daemon.privacy import known
+from metaygn_daemon.privacy.redact import excerpt, redact
 from metaygn_daemon.proxy.dialects import Api, read_conversation
 from metaygn_daemon.proxy.pruner import Pruner
+from metaygn_daemon.store import credentials
 from metaygn_daemon.store.database import open_scratch_database
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.trajectories import open_trajectories
@@ -36,6 +39,7 @@ from metaygn_daemon.trajectories import checkpoints, entries
 from tests.checks import recordings
 from tests.fuzz.mutations import damage_json_lines, damage_text
 from tests.guard import calls
+from tests.privacy import ordinary_places
 from tests.proxy import chats, test_usage
 from tests.trajectories import episodes
 
@@ -232,6 +236,22 @@ def _values(export):
     return [json.loads(line) for line in lines if line.strip()]
 
 
+def check_secrets(data):
+    """Whatever is taken from a credential file is then hidden, and redacting never fails."""
+    try:
+        secrets = credentials.secrets_of("/nowhere/.env", data)
+        known.add(secrets)
+        assert not any(secret in redact(f"got {secret} back") for secret in secrets if "RED" not in secret)
+        msgspec.json.encode(excerpt(data.decode(errors="replace"), 300))
+    finally:
+        known.clear()
+
+
+def secret_seeds():
+    texts = ["\n".join(case[1:]) for case in ordinary_places.CASES] + ordinary_places.LOOK_ALIKES
+    return ["\n".join(texts[start : start + 4]).encode() for start in range(0, len(texts), 4)]
+
+
 TARGETS = {
     "shell": Target(check_shell, shell_seeds, damage_command),
     "readers": Target(check_readers, reader_seeds, damage_text),
@@ -239,4 +259,5 @@ TARGETS = {
     "stream": Target(check_stream, stream_seeds, damage_json_lines),
     "conversation": Target(check_conversation, conversation_seeds, damage_json_lines),
     "export": Target(check_export, lambda: _exports()[2], damage_json_lines),
+    "secrets": Target(check_secrets, secret_seeds, damage_text),
 }

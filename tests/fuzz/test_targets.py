@@ -14,6 +14,7 @@ EXAMPLES = {
     "stream": 500,
     "conversation": 300,
     "export": 200,
+    "secrets": 200,
 }
 
 

@@ -26,6 +26,7 @@ from metaygn_daemon.store.settings_file import load_settings
 from metaygn_daemon.workspace import retention, undo
 from metaygn_daemon.workspace.content_ids import is_file
 from metaygn_daemon.workspace.coverage import is_too_wide
+from metaygn_daemon.workspace.credentials import learn_credentials
 from metaygn_daemon.workspace.history import History
 from metaygn_daemon.workspace.recorder import Workspace
 from metaygn_daemon.workspace.records import MomentKind
@@ -72,6 +73,7 @@ def command(
     home = Home.locate()
     with closing(Workspace(home, _project(home, session), load_settings(home).snapshots)) as workspace:
         history = workspace.history
+        learn_credentials(home, history.project)
         session_id = history.find_session(session) if session else history.latest_session()
         if listing:
             workspace.catch_up()
@@ -179,7 +181,13 @@ def _list(history: History, session_id: str, *, as_json: bool) -> None:
             rows.append((moment, sorted(map(_shown, changed))))
     if as_json:
         steps = [
-            {"kind": step.kind, "call": step.call, "text": step.label, "green": step.green, "files": files}
+            {
+                "kind": step.kind,
+                "call": step.call,
+                "text": _shown(step.label),
+                "green": step.green,
+                "files": files,
+            }
             for step, files in rows
         ]
         show_json({"session_id": session_id, "steps": steps})
@@ -190,11 +198,12 @@ def _list(history: History, session_id: str, *, as_json: bool) -> None:
         if moment.green:
             remarks.append("green")
         outcome = f"  ({', '.join(remarks)})" if remarks else ""
-        show(f"{clock}  {one_line(moment.call or moment.kind, 80)}  {one_line(moment.label, 70)}{outcome}")
+        label = one_line(_shown(moment.label), 70)
+        show(f"{clock}  {one_line(moment.call or moment.kind, 80)}  {label}{outcome}")
 
 
-def _shown(path: str) -> str:
-    return redact(well_formed(path))
+def _shown(text: str) -> str:
+    return redact(well_formed(text))
 
 
 def _name(path: str) -> str:

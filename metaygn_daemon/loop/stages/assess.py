@@ -17,7 +17,7 @@ from metaygn_daemon.model.episodes import HIGH_RISK_TASKS
 from metaygn_daemon.model.events import EventKind, ToolCall, ToolKind, ToolResult
 from metaygn_daemon.model.text import one_line, quote
 from metaygn_daemon.model.verdicts import GuardVerdict, InterventionKind, Permission, labelled
-from metaygn_daemon.privacy.redact import redact
+from metaygn_daemon.privacy.redact import hide_known, redact
 from metaygn_daemon.session import instructions, saved_copies, stopped_calls, tasks
 
 _GUARD_FAILED = GuardVerdict(
@@ -133,5 +133,6 @@ def _note_if_approved(context: EventContext, result: ToolResult) -> None:
 def _allow_code(context: EventContext, call: ToolCall) -> str:
     """Names this exact call in this session and folder."""
     what = call.command if call.kind is ToolKind.SHELL else sorted(call.arguments.items())
-    digest = hashlib.sha256(repr((context.session.id, context.place.cwd, call.name, what)).encode()).digest()
+    named = hide_known(repr((context.session.id, context.place.cwd, call.name, what)))
+    digest = hashlib.sha256(named.encode()).digest()
     return base64.b32encode(digest[:5]).decode().lower()

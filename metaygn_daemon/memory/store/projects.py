@@ -33,6 +33,13 @@ def ensure_project(db: Connection, wanted: str, former_repository: str = "") -> 
     return project
 
 
+def key_of_entry(db: Connection, entry: int) -> str:
+    """Its project's folder, or any name."""
+    query = "SELECT key FROM projects JOIN entries ON project = projects.id WHERE entries.id = ?"
+    row = db.execute(query, (entry,)).fetchone()
+    return str(row["key"]) if row else ""
+
+
 def unite_checkouts(db: Connection) -> None:
     """Merge the projects that have turned out to be one repository."""
     for project, key in db.execute("SELECT id, key FROM projects ORDER BY id").fetchall():

@@ -127,6 +127,17 @@ def edit(db: Connection, entry: int, changes: Changes, now: float) -> None:
     link(db, entry, record.links)
 
 
+def redact_again(db: Connection, entry: int) -> None:
+    """By today's rules. It is no edit, so the entry keeps its age and goes on following its source."""
+    current = reading.full_entry(db, entry)
+    texts = {name: getattr(current, name) for name in ("title", "content", "context", "tags")}
+    prepared = prepare(Record(**texts, source=current.source or ""))
+    touched_at = db.execute("SELECT touched_at FROM entries WHERE id = ?", (entry,)).fetchone()[0]
+    _set_text(db, entry, prepared, touched_at)
+    db.execute("DELETE FROM tags WHERE entry = ?", (entry,))
+    _add_tags(db, entry, prepared.record.tags)
+
+
 def note_transcripts_read(db: Connection, digests: Iterable[str]) -> None:
     db.executemany("INSERT OR IGNORE INTO read_transcripts VALUES (?)", [(digest,) for digest in digests])
 

@@ -27,6 +27,7 @@ from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.journal import Entry, Journal
 from metaygn_daemon.workspace import undo
 from metaygn_daemon.workspace.content_ids import is_file
+from metaygn_daemon.workspace.credentials import learn_credentials
 from metaygn_daemon.workspace.history import History
 from metaygn_daemon.workspace.recorder import Workspace
 from metaygn_daemon.workspace.records import MomentKind
@@ -119,6 +120,7 @@ def _diff(home: Home, connection: sqlite3.Connection, session: Session, path: st
         return FileDiff(note="This is a credential file, so its content is withheld.")
     file = session.ledger.files.get(absolute)
     if file and file.seen and History.exists(home, session.project):
+        learn_credentials(home, session.project)
         with closing(History.open(home, session.project)) as history:
             return _from_snapshots(history, file)
     edits = list(_reported_edits(connection, session.id, path))
@@ -168,7 +170,7 @@ def _ways_back(home: Home, session: Session) -> dict[str, Any] | None:
     calls = [
         {
             "id": moment.call,
-            "label": moment.label,
+            "label": redact(moment.label),
             "time": moment.started_at,
             "files": [_name(path, root) for path in changed[moment.number][:FILES_NAMED]],
             "file_count": len(set(changed[moment.number])),
