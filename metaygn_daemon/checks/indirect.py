@@ -42,9 +42,7 @@ def hooked(script: Script) -> Invocation | None:
 
 
 def _skips_hooks(git: GitCall, command: Command) -> bool:
-    if git.options.has("--no-verify", "-n"):
-        return True
-    return any(each.startswith(("HUSKY=", "SKIP=", "LEFTHOOK=")) for each in command.assignments)
+    return git.options.has("-n") or git.skips_hooks(command.assignments)
 
 
 def hook_output(text: str) -> str:

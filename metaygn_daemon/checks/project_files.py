@@ -10,17 +10,14 @@ from fnmatch import fnmatchcase
 from itertools import islice
 from typing import Any, NamedTuple
 
-import orjson
-
 from metaygn_daemon.checks.tasks import kind_of_task
 from metaygn_daemon.model.checks import CheckKind
+from metaygn_daemon.shell.task_files import Tasks, just_recipes, make_rules, package_scripts
 
 WORKFLOWS = ".github/workflows/*.y*ml"
 
 _MOST_PER_FILE = 300
 _LONGEST_BODY = 4000
-_MAKE_RULE = re.compile(r"^([\w-][\w-]*+(?: ++[\w-]++)*+) *+:(?![:=])([^=#;\n]*+)(?:;(.*)|#.*)?")
-_JUST_RECIPE = re.compile(r"^@?([\w-]++)[^:\n]*+:(?!=)([^#\n]*+).*")
 _PLACEHOLDER = re.compile(r"\{\{?[^{}\n]{0,80}\}\}?")
 
 
@@ -53,31 +50,25 @@ def definitions_in(path: str, text: str, project: str) -> list[Definition]:
 
 
 def _package_json(text: str) -> _Entries:
-    for name, body in _table(orjson.loads(text.removeprefix("\ufeff")), "scripts").items():
-        yield name, _code(body)
+    return _with_needs("npm run", package_scripts(text))
 
 
 def _makefile(text: str) -> _Entries:
-    text = text.replace("$(MAKE)", "make")
-    for rule, body in _recipes(text, _MAKE_RULE):
-        steps = [*(f"make {name}" for name in rule[2].split() if "." not in name), rule[3] or "", *body]
-        # A variable of make's becomes one of the shell's, whose value is unknown.
-        code = re.sub(r"\$\((\w+)\)", r"${\1}", "\n".join(steps))
-        yield from ((name, code) for name in rule[1].split())
+    tasks = make_rules(text, {})
+    return _with_needs("make", {name: task for name, task in tasks.items() if not _is_file(name)})
 
 
 def _justfile(text: str) -> _Entries:
-    for recipe, body in _recipes(text, _JUST_RECIPE):
-        steps = [*(f"just {name}" for name in recipe[2].split() if name != "&&"), *body]
-        yield recipe[1], _PLACEHOLDER.sub("$_", "\n".join(steps))
+    return _with_needs("just", just_recipes(text))
 
 
-def _recipes(text: str, heading: re.Pattern[str]) -> Iterator[tuple[re.Match[str], list[str]]]:
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\\\n", " ")
-    for block in re.split(r"\n(?=[^\s#])", text):
-        first, *lines = block.split("\n")
-        if match := heading.fullmatch(first):
-            yield match, [line.lstrip().lstrip("@-+") for line in lines]
+def _with_needs(runner: str, tasks: Tasks) -> _Entries:
+    for name, (needs, lines) in tasks.items():
+        yield name, "\n".join([*(f"{runner} {each}" for each in needs if not _is_file(each)), *lines])
+
+
+def _is_file(target: str) -> bool:
+    return "." in target or "/" in target
 
 
 def _mise(text: str) -> _Entries:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
-from msgspec import DecodeError
+from msgspec import DecodeError, structs
 
 from metaygn_daemon.clients import Client
 from metaygn_daemon.clients.senders import Senders
@@ -24,11 +24,13 @@ from metaygn_daemon.engine.snapshots import Snapshots
 from metaygn_daemon.engine.survey import is_heavy, is_much_to_audit, survey_of
 from metaygn_daemon.engine.teacher import Teacher
 from metaygn_daemon.engine.workers import Workers
+from metaygn_daemon.guard import wanted_files
 from metaygn_daemon.loop import runner
-from metaygn_daemon.model.events import Event, EventKind
+from metaygn_daemon.model.events import Event, EventKind, Place, ToolCall
 from metaygn_daemon.model.payloads import parse_object
 from metaygn_daemon.model.session import PROBE_PREFIX, Session
 from metaygn_daemon.store.projects import project_root, repository_of
+from metaygn_daemon.workspace.call_files import with_files_on_disk
 
 DEADLINE_SECONDS = 8  # installed hooks give up after ten, and the call then runs unguarded
 
@@ -91,6 +93,8 @@ class Hooks:
         place = world.place_of(session, event)
         heavy = is_heavy(event, place, size)
         covered = self.snapshots.covers(session)
+        if event.call:
+            event = await self._with_files(session, event, event.call, place, heavy=heavy)
         if heavy:
             survey = await self._workers.run(survey_of, event, place, covered)
         else:
@@ -102,6 +106,16 @@ class Hooks:
         if heavy or is_much_to_audit(gathered) or (added and is_heavy(event, place, size + added)):
             return await self._workers.step(session, event, gathered)
         return runner.step(session, event, world, gathered)
+
+    async def _with_files(
+        self, session: Session, event: Event, call: ToolCall, place: Place, *, heavy: bool
+    ) -> Event:
+        """Give the call the text of the scripts that it runs. Most calls run none."""
+        if not (heavy or wanted_files(call, place, session.ledger.files)):
+            return event
+        run = self._workers.run if heavy else asyncio.to_thread
+        call = await run(with_files_on_disk, call, place, session.ledger.created_files)
+        return structs.replace(event, call=call)
 
     async def _consult_teacher(self, session: Session, step: runner.Step) -> None:
         settings = self._engine.world.settings.teacher

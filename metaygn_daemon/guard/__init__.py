@@ -4,5 +4,6 @@ from metaygn_daemon.guard.chain import Guard, Judgement
 from metaygn_daemon.guard.context import GuardContext
 from metaygn_daemon.guard.losses import losses_of
 from metaygn_daemon.guard.printed_secrets import prints_secret
+from metaygn_daemon.guard.scripts import wanted_files, with_files
 
-__all__ = ["Guard", "GuardContext", "Judgement", "losses_of", "prints_secret"]
+__all__ = ["Guard", "GuardContext", "Judgement", "losses_of", "prints_secret", "wanted_files", "with_files"]

@@ -9,7 +9,7 @@ from metaygn_daemon.guard.context import RuleMatch
 from metaygn_daemon.guard.dry_runs import is_dry_run
 from metaygn_daemon.guard.mcp import read_request
 from metaygn_daemon.model.events import Place, ToolCall, ToolKind, in_powershell
-from metaygn_daemon.shell import Action, Command, Effect, analyse
+from metaygn_daemon.shell import Action, Command, Effect, Script, analyse
 
 MOST_MCP_COMMANDS = 100
 
@@ -23,7 +23,9 @@ class CallEffects(Struct):
     runs_git: bool = False
 
     def add_shell(self, line: str, place: Place) -> None:
-        script = analyse(line, place)
+        self.add(analyse(line, place))
+
+    def add(self, script: Script) -> None:
         self.commands += [command for command in script.commands if not is_dry_run(command)]
         self.effects += script.effects
         self.runs_git |= "git" in script.programs
@@ -59,6 +61,22 @@ def _of_command_line(line: str, place: Place) -> CallEffects:
     if any(_CMDLET.fullmatch(command.program) for command in actions.commands):
         actions.add_shell(in_powershell(line), place)  # some clients call any shell "Bash"
     return actions
+
+
+def effects_with_scripts(call: ToolCall, place: Place) -> CallEffects:
+    """Like `effects_of`, but with all that its scripts and tasks do. Empty if none of them was read."""
+    actions = CallEffects()
+    if scripts_read(call, place):
+        actions.add(analyse(call.command, place, call.files))
+        actions.findings.clear()  # a script that is too intricate is judged as far as it was read
+    return actions
+
+
+def scripts_read(call: ToolCall, place: Place) -> list[str]:
+    if not (call.files and call.kind is ToolKind.SHELL):
+        return []
+    runs = analyse(call.command, place, call.files).runs
+    return [path for path, text in call.files if text and path in runs]
 
 
 def _shown(call: ToolCall, place: Place) -> list[str]:

@@ -67,6 +67,8 @@ class Vocabulary(Struct, frozen=True, forbid_unknown_fields=True):
     credential_folders: tuple[str, ...]
     fixture_folders: frozenset[str]
     shared_branches: tuple[str, ...]
+    routine_in_scripts: frozenset[str]
+    routine_in_checks: frozenset[str]
     dry_runs: tuple[str, ...]
     sql_clients: frozenset[str]
     downloaders: frozenset[str]

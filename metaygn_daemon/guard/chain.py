@@ -4,31 +4,34 @@ The guard never touches the disk. `losses_of` names what a call could lose, and 
 and put the result in the context. Without it, the guard goes by the call's text.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
-from metaygn_daemon.guard.call_effects import CallEffects, effects_of
-from metaygn_daemon.guard.catalogue import Level, built_in_rules
+from metaygn_daemon.checks.commands import invocations
+from metaygn_daemon.guard.call_effects import CallEffects, effects_of, effects_with_scripts, scripts_read
+from metaygn_daemon.guard.catalogue import WORDS, Level, Link, built_in_rules
 from metaygn_daemon.guard.context import GuardContext, RuleMatch
 from metaygn_daemon.guard.custom import matching_rules
 from metaygn_daemon.guard.databases import database_findings
 from metaygn_daemon.guard.discards import discard_findings
+from metaygn_daemon.guard.elisions import elision_findings
 from metaygn_daemon.guard.files import file_finding
 from metaygn_daemon.guard.git import git_findings
+from metaygn_daemon.guard.git_hooks import bypass_findings
 from metaygn_daemon.guard.levels import chosen_levels
 from metaygn_daemon.guard.network import network_findings
 from metaygn_daemon.guard.patterns import CommandIndex
 from metaygn_daemon.guard.places import Places
 from metaygn_daemon.guard.secrets import is_printed, leak_findings, secret_findings
 from metaygn_daemon.guard.settings import daemon_findings, settings_finding, snapshot_findings
-from metaygn_daemon.guard.stakes import weigh
+from metaygn_daemon.guard.stakes import name_files, weigh
 from metaygn_daemon.guard.unpacking import unpacking_findings
-from metaygn_daemon.model.events import ToolCall
+from metaygn_daemon.model.events import Place, ToolCall
 from metaygn_daemon.model.settings.guard import GuardSettings, ProjectSettings
 from metaygn_daemon.model.text import one_line, quote
 from metaygn_daemon.model.verdicts import GuardVerdict, Permission
 from metaygn_daemon.privacy.redact import excerpt
-from metaygn_daemon.shell import Command, Effect
+from metaygn_daemon.shell import Command, Effect, analyse
 
 _strictness = list(Level).index
 
@@ -61,10 +64,15 @@ class Guard:
         if not self._settings.enabled:
             return Judgement([], ())
         actions = effects_of(call, context.place)
-        visited = {command.cwd: None for command in actions.commands if not command.remote}
-        places = Places(context, self._settings.workspaces, filter(None, visited))
-        matches, saved = self._built_in(self._findings(call, actions, places), places)
+        places = self._places(actions, context)
+        findings = dict.fromkeys(self._findings(call, actions, places))
+        matches, saved = self._built_in(findings, places)
         matches += self._added(call, actions, places)
+        if scripts := scripts_read(call, context.place):
+            more, also_saved = self._in_scripts(call, scripts, findings, context)
+            known = {(match.rule, match.level) for match in matches}
+            matches += [match for match in more if (match.rule, match.level) not in known]
+            saved += also_saved
         if not (matches or saved):
             return Judgement([], ())
         lowest = _strictness(Level.HIGH_FRICTION if context.high_friction else Level.ASK)
@@ -87,12 +95,42 @@ class Guard:
             return max(level, Level.ASK, key=_strictness)
         return level
 
-    def _built_in(self, findings: Iterator[RuleMatch], places: Places) -> tuple[list[_Match], list[str]]:
+    def _places(self, actions: CallEffects, context: GuardContext) -> Places:
+        visited = {command.cwd: None for command in actions.commands if not command.remote}
+        return Places(context, self._settings.workspaces, filter(None, visited))
+
+    def _in_scripts(
+        self, call: ToolCall, scripts: list[str], typed: Container[RuleMatch], context: GuardContext
+    ) -> tuple[list[_Match], list[str]]:
+        """A script that the session wrote is judged as if it were typed.
+
+        The project's own are run every day, and may check things in ways that cannot be followed. So they
+        are spared the rules for what such scripts routinely do, and are asked about but never denied.
+        """
+        actions = effects_with_scripts(call, context.place)
+        places = self._places(actions, context)
+        is_projects = not any(path in context.created_files for path in scripts)
+        spared = _routine_rules(call, context.place) if is_projects else frozenset()
+        findings = (each for each in self._findings(call, actions, places) if each not in typed)
+        matches, saved = self._built_in((each for each in findings if each.rule not in spared), places)
+        if is_projects:
+            matches = [self._at_most_ask(match, places) for match in matches]
+        matches += self._added(call, actions, places)
+        where = f"This comes from {name_files(scripts, places.project)}, which the call runs."
+        return [match._replace(reason=f"{match.reason} {where}") for match in matches], saved
+
+    def _at_most_ask(self, match: _Match, places: Places) -> _Match:
+        """Except where the rule protects MetaYGN, or the user chose its level."""
+        if self.rules[match.rule].guard is not Link.DESTRUCTIVE or self._was_tightened(match.rule, places):
+            return match
+        return match._replace(level=min(match.level, Level.ASK, key=_strictness))
+
+    def _built_in(self, findings: Iterable[RuleMatch], places: Places) -> tuple[list[_Match], list[str]]:
         """Return the rules that apply, in the order of the chain, and the files to tell the person of."""
         stakes = places.context.stakes
         found: dict[str, tuple[str, str]] = {}  # for each rule, its first subject and what is at stake there
         saved: list[str] = []
-        for rule, subject, loss, presumed in dict.fromkeys(findings):
+        for rule, subject, loss, presumed in findings:
             if loss is not None and loss in stakes:
                 weighed = weigh(loss, stakes[loss], places, strict=self._was_tightened(rule, places))
                 saved += weighed.saved
@@ -131,9 +169,15 @@ class Guard:
         yield from actions.findings
         for effect in actions.effects:
             yield from self._about_file(effect, places)
+        files = dict(call.files)
+        texts = files | {effect.path: effect.new for effect in actions.effects if effect.new}
         for command in actions.commands:
             yield from self._about_command(command, places)
+            yield from database_findings(command, texts, places)
+        if actions.runs_git or places.context.refused:
+            yield from bypass_findings(actions, places)
         if actions.effects:
+            yield from elision_findings(actions.effects, files, places)
             yield from secret_findings(actions.effects, places)
         if actions.runs_git or call.discards_worktree:
             yield from discard_findings(call, actions.commands, places)
@@ -154,11 +198,15 @@ class Guard:
                 yield RuleMatch(rule, " ".join(command.argv))
         if _is_fork_bomb(command):
             yield RuleMatch("system.disrupt", f"{command.program} | {command.program}")
-        yield from database_findings(command, places)
         yield from network_findings(command)
         yield from unpacking_findings(command, places)
         yield from leak_findings(command)
         yield from snapshot_findings(command, places)
+
+
+def _routine_rules(call: ToolCall, place: Place) -> frozenset[str]:
+    is_check = any(not each.is_script for each in invocations(analyse(call.command, place)))
+    return WORDS.routine_in_scripts | WORDS.routine_in_checks if is_check else WORDS.routine_in_scripts
 
 
 def _is_fork_bomb(command: Command) -> bool:

@@ -1,5 +1,6 @@
 """What the guard is told about a call's surroundings, and what its detectors report."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -19,6 +20,9 @@ class GuardContext(Struct, frozen=True):
     project_rules: ProjectSettings | None = None
     session_id: str = ""
     stakes: Stakes = {}  # what was found where the call could lose something
+    created_files: Container[str] = ()  # those that this session made
+    refused: tuple[str, ...] = ()  # "commit" or "push", if the latest try at one failed
+    may_skip_hooks: bool = False  # the person said so
 
 
 class RuleMatch(NamedTuple):

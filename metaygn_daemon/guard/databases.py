@@ -1,7 +1,9 @@
 """Find statements that empty or drop data, in SQL, Redis, MongoDB and the like."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec.structs import replace
 
 from metaygn_daemon.guard.catalogue import WORDS
 from metaygn_daemon.guard.context import RuleMatch
@@ -49,6 +51,11 @@ _CONSOLES = {
     "artisan": ("tinker",),
 }
 _REDIS_CLIENTS = ("redis-cli", "valkey-cli", "keydb-cli")
+_MONGO_CLIENTS = ("mongo", "mongosh")
+_FILE_OPTIONS = ("-f", "--file", "--filename", "-i", "-init", "--queries-file", "-InputFile")
+_WRITES_STATEMENTS = frozenset({"dump", "export", "diff"})  # as in `supabase db dump -f`
+_OUTPUT_OPTIONS = ("-o", "--output", "--result-file")
+_INCLUDED = re.compile(r"""(?:^|[\s;=])(?:\\ir?|\\include|\\\.|\.read|source|SOURCE) ++['"]?([^\s;'"]++)""")
 
 
 def destructive_statement(text: str) -> str | None:
@@ -74,7 +81,33 @@ def destructive_nosql(text: str) -> str | None:
     return text.strip() if found else None
 
 
-def database_findings(command: Command, places: Places) -> Iterator[RuleMatch]:
+def statement_files(command: Command, home: str) -> list[str]:
+    """The local files whose statements a database's client would run."""
+    clients = [arguments for program, arguments in spellings(command) if _is_client(program)]
+    if not clients or not _WRITES_STATEMENTS.isdisjoint(clients[0]):
+        return []
+    names = []
+    if not command.remote:
+        names = Options(clients[0], " ".join(_FILE_OPTIONS)).values(*_FILE_OPTIONS)
+        names += [
+            word.lstrip("@") for word in clients[0] if word.endswith((".sql", ".js")) and " " not in word
+        ]
+        names += _INCLUDED.findall("\n".join([*clients[0], command.stdin or ""]))
+    paths = [resolve(name, command.cwd, home) for name in names if not name.startswith("-")]
+    outputs = Options(clients[0], " ".join(_OUTPUT_OPTIONS)).values(*_OUTPUT_OPTIONS)
+    written = {resolve(name, command.cwd, home) for name in outputs}
+    return [path for path in (command.stdin_file, *paths) if path and path not in written]
+
+
+def _is_client(program: str) -> bool:
+    return program in WORDS.sql_clients or program in _REDIS_CLIENTS or program in _MONGO_CLIENTS
+
+
+def database_findings(command: Command, files: Mapping[str, str], places: Places) -> Iterator[RuleMatch]:
+    """`files` holds the text of those that are known."""
+    texts = [files[path] for path in statement_files(command, places.home) if path in files] if files else []
+    if texts:
+        command = replace(command, stdin="\n;".join([*texts, command.stdin or ""]))
     found = [_in_client(program, arguments, command) for program, arguments in spellings(command)]
     statement = next(filter(None, found), None) or _in_code(command.code or "")
     if statement and not _is_scratch(command, statement, places):
@@ -89,7 +122,7 @@ def _in_client(program: str, arguments: Sequence[str], command: Command) -> str 
         return request if sweeps else destructive_nosql(request or stdin)
     if program in _CONSOLES and not set(_CONSOLES[program]).isdisjoint(arguments):
         return next((text for text in (*arguments, stdin) if _EMPTYING_CALL.search(text)), None)
-    if program in WORDS.sql_clients or program in ("mongo", "mongosh", "nc"):
+    if program in WORDS.sql_clients or program in (*_MONGO_CLIENTS, "nc"):
         read = destructive_statement if program in WORDS.sql_clients else destructive_nosql
         texts = [*(_ATTACHED_OPTION.sub("", word) for word in arguments), stdin]
         return next(filter(None, map(read, texts)), None)
@@ -113,7 +146,7 @@ def _is_scratch(command: Command, statement: str, places: Places) -> bool:
             return True
     if command.program == "wrangler":
         return "--local" in command.argv
-    options = Options(command.argv[1:], "-U -u --user --username -h --host -d -D -c -e -f -p")
+    options = Options(command.argv[1:], "--file -i -U -u --user --username -h --host -d -D -c -e -f -p")
     targets = [word for word in options.operands + options.values("-d", "-D", "--dbname") if " " not in word]
     names = [statement] if "database" in statement.lower() else [name_of(target) for target in targets]
     where = " ".join([*targets, *options.values("-h", "--host"), *names]).lower()

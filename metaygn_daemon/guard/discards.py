@@ -222,7 +222,8 @@ def _discard(step: _Step) -> Iterator[RuleMatch]:
         return
     else:
         return
-    yield RuleMatch("git.discard", step.subject, step.loss(LossKind.DISCARD, _CHANGED, paths), presumed)
+    kind = LossKind.OVERWRITE if git.verb == "show" else LossKind.DISCARD  # there, the shell does the writing
+    yield RuleMatch("git.discard", step.subject, step.loss(kind, _CHANGED, paths), presumed)
 
 
 def _applies_patch(argv: Sequence[str], *, in_reverse: bool) -> bool:

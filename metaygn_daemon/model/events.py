@@ -51,6 +51,9 @@ class Todo(Struct, frozen=True):
     pending: bool  # not yet begun
 
 
+Files = tuple[tuple[str, str], ...]  # absolute paths with their text, which is empty where there is no file
+
+
 class ToolCall(Struct, frozen=True):
     name: str  # the client's own name for the tool; MCP tools as mcp__server__tool
     kind: ToolKind
@@ -67,6 +70,7 @@ class ToolCall(Struct, frozen=True):
     delegates: bool = False  # it hands work to a subagent, and returns the subagent's report
     todos: tuple[Todo, ...] | None = None  # what it does to the agent's to-do list
     lists_all_todos: bool = False
+    files: Files = ()  # those that it would run or replace, once they have been looked up for the guard
 
     @classmethod
     def shell(cls, command: str, call_id: str | None = None, name: str = "shell") -> Self:

@@ -276,10 +276,16 @@ class Ledger(Struct, kw_only=True, omit_defaults=True):
     worklog: Worklog = field(default_factory=Worklog)
     instructions: list[Instruction] = []
     recalled: list[int] = []  # the entries of the memory that the agent has been pointed to
+    scripts: dict[str, str] = {}  # by path: their text, for the guard, where the disk is out of sight
+    refused: list[str] = []  # "commit" or "push", if the latest try at one failed
 
     @property
     def own_files(self) -> frozenset[str]:
         return frozenset(self.files.keys() - self.shared_files)
+
+    @property
+    def created_files(self) -> frozenset[str]:
+        return frozenset(path for path, file in self.files.items() if file.created_in)
 
     @property
     def last_code_edit(self) -> int:

@@ -32,6 +32,10 @@ def note_deed(ledger: Ledger, kind: ClaimKind, status: Status, command: str) -> 
     ledger.deeds[kind] = Deed(status, one_line(command, 200), ledger.turn)
 
 
+def note_refusal(ledger: Ledger, verb: str, *, refused: bool) -> None:
+    ledger.refused = sorted({*ledger.refused, verb} if refused else {*ledger.refused} - {verb})
+
+
 def note_todos(ledger: Ledger, todos: Sequence[Todo], *, whole_list: bool) -> None:
     if whole_list:
         ledger.todos = {}

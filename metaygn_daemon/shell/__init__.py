@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 
-from metaygn_daemon.model.events import FileEdit, Place
+from metaygn_daemon.model.events import FileEdit, Files, Place
 from metaygn_daemon.model.windows_paths import is_on_drive
 from metaygn_daemon.shell.findings import STEP, Findings, allowance_for
 from metaygn_daemon.shell.python_code import read_python
@@ -18,30 +18,33 @@ MOST_CACHED = 128
 LONGEST_SHORT = 32 << 10
 
 # A command is analysed before it runs and again after, and agents run the same ones many times.
-_cache: OrderedDict[tuple[str, Place], Script] = OrderedDict()
+_cache: OrderedDict[tuple[str, Place, Files], Script] = OrderedDict()
 
 
-def analyse(command: str, place: Place) -> Script:
-    """Never raises: what could not be read is named in `Script.unread`."""
+def analyse(command: str, place: Place, files: Files = ()) -> Script:
+    """Never raises: what could not be read is named in `Script.unread`.
+
+    Scripts and tasks are followed into `files`. `Script.runs` tells which would be worth giving.
+    """
     if len(command) > LONGEST_COMMAND:
         return Script(unread="it is longer than 1 MiB")
-    script = _cache.get((command, place))
+    script = _cache.get((command, place, files))
     if script is None:
-        script = _analyse(command, place, allowance_for(command)).script()
-        _remember(command, place, script)
+        script = _analyse(command, place, allowance_for(command), files).script()
+        _remember((command, place, files), script)
     return script
 
 
 def is_quick_to_analyse(command: str, place: Place) -> bool:
     """Length does not tell, since loops can multiply a short line. The work is not lost to `analyse`."""
-    if (command, place) in _cache:
+    if (command, place, ()) in _cache:
         return True
     if len(command) > LONGEST_SHORT:
         return False
     findings = _analyse(command, place, QUICK_ALLOWANCE)
     if findings.allowance < 0:
         return False
-    _remember(command, place, findings.script())
+    _remember((command, place, ()), findings.script())
     return True
 
 
@@ -59,17 +62,17 @@ def _initial_state(place: Place) -> ShellState:
     return ShellState(place.cwd, place.home, {"CLAUDE_PROJECT_DIR": place.project}, drives=drives)
 
 
-def _analyse(command: str, place: Place, allowance: int) -> Findings:
-    findings = Findings(allowance)
+def _analyse(command: str, place: Place, allowance: int, files: Files = ()) -> Findings:
+    findings = Findings(allowance, dict(files))
     with findings:
         Walker(findings, place.project).run(command, _initial_state(place), Wiring())
     return findings
 
 
-def _remember(command: str, place: Place, script: Script) -> None:
-    if len(command) > LONGEST_SHORT:  # the analysis of a long one is large, so only the latest is kept
-        for key in [key for key in _cache if len(key[0]) > LONGEST_SHORT]:
-            del _cache[key]
-    _cache[command, place] = script
+def _remember(key: tuple[str, Place, Files], script: Script) -> None:
+    if len(key[0]) > LONGEST_SHORT:  # the analysis of a long one is large, so only the latest is kept
+        for other in [other for other in _cache if len(other[0]) > LONGEST_SHORT]:
+            del _cache[other]
+    _cache[key] = script
     if len(_cache) > MOST_CACHED:
         _cache.popitem(last=False)

@@ -62,6 +62,11 @@ def _set(arguments: list[str], scope: ShellState, _: Stream) -> None:
             scope.errexit = sign == "-"
 
 
+def _shift(arguments: list[str], scope: ShellState, _: Stream) -> None:
+    count = int(arguments[0]) if arguments and arguments[0] in tuple("23456789") else 1
+    scope.set_arguments(scope.arguments()[count:])
+
+
 def _read(arguments: list[str], scope: ShellState, stdin: Stream) -> None:
     names = Options(arguments, "-d -p -n -t -u").operands
     values = (stdin.text or "")[:LONGEST_FOLDER].partition("\n")[0].split(None, len(names) - 1)
@@ -75,6 +80,7 @@ BUILTINS: dict[str, Callable[[list[str], ShellState, Stream], None]] = {
     "export": _export,
     "unset": _unset,
     "set": _set,
+    "shift": _shift,
     "read": _read,
     **dict.fromkeys(("declare", "local", "readonly", "typeset"), _declare),
 }

@@ -28,6 +28,7 @@ _NOT_FILES = ("/dev/null", "/dev/std", "/dev/tty", "/dev/fd/", "/dev/zero", "/de
 STEP = 40
 LEAST_ALLOWANCE = 5_000 * STEP
 MOST_ALLOWANCE = 50_000 * STEP
+DEEPEST_SCRIPT = 4  # of scripts and tasks that run each other
 
 
 def allowance_for(source: str) -> int:
@@ -42,6 +43,8 @@ class Findings(Struct):
     """As a context, it keeps what was found before a limit was reached."""
 
     allowance: int
+    given: dict[str, str] = {}  # the text of files that the caller has read
+    runs: dict[str, None] = {}
     commands: list[tuple[Command, tuple[list[Command], ...]]] = []
     effects: list[Effect] = []
     files: dict[str, Stream] = {}  # those that the command line itself writes
@@ -102,7 +105,19 @@ class Findings(Struct):
                 self.effects[index] = replace(effect, action=action)
 
     def written(self, path: str, scope: ShellState) -> Stream:
-        return self.files.get(scope.resolve(path), NOTHING)
+        path = scope.resolve(path)
+        if path in self.files:
+            return self.files[path]
+        is_local = path.startswith("/") and not scope.remote
+        return Stream(file=path) if is_local else NOTHING
+
+    def code_in(self, stream: Stream, scope: ShellState) -> Stream:
+        """What is about to be run, with its text if it is a file that the caller has read."""
+        path = stream.file
+        if path is None or len(scope.scripts) >= DEEPEST_SCRIPT:
+            return stream
+        self.runs[path] = None
+        return replace(stream, text=self.given.get(path) or None)
 
     def script(self) -> Script:
         edits, reads = [], []
@@ -118,6 +133,7 @@ class Findings(Struct):
             edits=tuple(edits),
             reads=tuple(reads),
             effects=tuple(self.effects),
+            runs=tuple(self.runs),
             unread=self.unread,
         )
 

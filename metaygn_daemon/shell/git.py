@@ -26,6 +26,10 @@ _LIKE_A_BRANCH = re.compile(
     r"(?:origin|upstream|refs|feature|feat|fix|bugfix|hotfix|chore|refactor|release|dependabot|renovate)/[^*]*[^/*]"
 )
 _SOURCE_FOLDERS = frozenset({"src", "lib", "tests"})
+_SKIPS_HOOKS = re.compile(
+    r"(?:HUSKY|LEFTHOOK)=(?:0|false)$|GIT_CONFIG_\w+=.*(?i:core\.hookspath)"
+    r"|(?:SKIP|PREK_SKIP|HUSKY_SKIP_HOOKS|LEFTHOOK_EXCLUDE|OVERCOMMIT_DISABLE|SKIP_SIMPLE_GIT_HOOKS)=."
+)
 _LISTED_ELSEWHERE = "**/?*"  # some files, which the command line does not name
 
 
@@ -58,6 +62,14 @@ class GitCall:
                 case ["set", name, value] | [name, value]:
                     pairs.append((name, value))
         return {name.lower(): value for name, value in pairs}
+
+    def skips_hooks(self, assignments: Sequence[str]) -> bool:
+        """`assignments` are the variables that are set for it."""
+        if self.options.has("--no-verify", "--no-verif", "--no-veri") or "core.hookspath" in self.settings():
+            return True
+        if self.verb == "commit" and self.options.has("-n"):
+            return True
+        return any(map(_SKIPS_HOOKS.match, assignments))
 
     def pathspecs(self) -> list[str]:
         """For a command all of whose operands are paths."""

@@ -1,5 +1,6 @@
 """Following one simple command through its wrappers to the program that does the work."""
 
+import posixpath
 import re
 from collections.abc import Callable
 
@@ -17,6 +18,7 @@ from metaygn_daemon.shell.paths import name_of, posix_program
 from metaygn_daemon.shell.python_code import read_python
 from metaygn_daemon.shell.scope import NOTHING, ShellState, Stream, Wiring
 from metaygn_daemon.shell.script import Action, Command, Effect
+from metaygn_daemon.shell.task_runners import TaskCall, task_call
 from metaygn_daemon.shell.windows import cmd, powershell
 from metaygn_daemon.shell.windows.launching import windows_variables
 from metaygn_daemon.shell.wrappers import Inner, proved_commands, unwrap
@@ -48,14 +50,10 @@ class Launcher:
             return self._xargs(arguments, scope, wiring)
         if program == "parallel":
             return self._parallel(arguments, scope, wiring)
-        if may_name_script(argv[0]) and (written := self._findings.files.get(scope.resolve(argv[0]))):
-            source = source_in_file(argv, written.text or "")
-        else:
-            source = source_of(program, arguments)
-        if source:
+        if task := task_call(program, arguments):
+            self._run_task(task, scope, wiring)
+        if source := self._source_of(argv, scope):
             return self.interpret(source, argv, scope, wiring)
-        if program == "psql" and (script := Options(arguments, "-f --file").value("-f", "--file")):
-            wiring = replace(wiring, stdin=self._findings.files.get(scope.resolve(script), wiring.stdin))
         self.record(argv, scope, wiring, Stream(origins=_producers(argv[0])))
         if search := search_of(program, arguments):
             self._find(search, scope, wiring)
@@ -64,7 +62,7 @@ class Launcher:
         self._apply(program, arguments, scope, wiring.stdin)
         if not wiring.keeps_output:
             return NOTHING
-        return output_of(argv, wiring.stdin, scope, self._project, self._findings.files)
+        return output_of(argv, wiring.stdin, scope, self._project, self._findings.written)
 
     def record(self, argv: list[str], scope: ShellState, wiring: Wiring, code: Stream = NOTHING) -> None:
         command = Command(
@@ -72,6 +70,7 @@ class Launcher:
             argv=tuple(argv),
             cwd=scope.cwd,
             stdin=wiring.stdin.literal,
+            stdin_file=wiring.stdin.file,
             output_file=wiring.output_file,
             errors_to=wiring.errors_to,
             then=wiring.then,
@@ -85,30 +84,58 @@ class Launcher:
         )
         self._findings.commands.append((command, wiring.piped_to))
 
+    def _source_of(self, argv: list[str], scope: ShellState) -> Source | None:
+        if may_name_script(argv[0]):
+            script = self._findings.code_in(self._findings.written(argv[0], scope), scope)
+            if script.text is not None or script.origins:
+                return source_in_file(argv, script.text or "")
+        return source_of(name_of(argv[0]), argv[1:])
+
+    def _run_task(self, task: TaskCall, scope: ShellState, wiring: Wiring) -> None:
+        for path in task.paths(scope.resolve(task.folder), self._project):
+            text = self._findings.code_in(self._findings.written(path, scope), scope).text
+            if not text:
+                continue
+            self._findings.spend(len(text) // 4)
+            child = _child_shell(scope, wiring)
+            child.scripts += (path,)
+            child.enter(posixpath.dirname(path) if task.looks_upwards else task.folder)
+            for line in task.lines_in(text):
+                self._run_shell(line, child.fork(), replace(wiring, stdin=NOTHING, decides_status=False))
+            return
+
+    def _run_in_shell(
+        self, source: Source, code: Stream, program: str, scope: ShellState, wiring: Wiring
+    ) -> Stream:
+        text, child = code.text or "", _child_shell(scope, wiring)
+        child.errexit, child.pipefail = source.options.has("-e"), "pipefail" in source.options.values("-o")
+        if source.arguments or code.file:
+            child.set_arguments(source.arguments)
+        if code.file:
+            child.scripts += (code.file,)
+        if source.file:
+            path = scope.resolve(source.file)
+            child.variables |= {"0": path, "BASH_SOURCE": path, "psscriptroot": posixpath.dirname(path)}
+        if source.language in _TRANSLATORS:
+            self._findings.spend(len(text))
+            text = _TRANSLATORS[source.language](text)
+            child.variables = windows_variables(program, scope) | child.variables
+        return self._run_shell(text, child, wiring)
+
     def interpret(self, source: Source, argv: list[str], scope: ShellState, wiring: Wiring) -> Stream:
         code = wiring.stdin
         if source.code is not None:
             code = Stream(source.code, True, _producers(source.code))
         elif source.file is not None:
             code = self._findings.written(source.file, scope)
-        if source.language in _TRANSLATORS and code.text is not None:
-            scope = scope.fork()
-            scope.variables = windows_variables(name_of(argv[0]), scope) | scope.variables
-            self._findings.spend(len(code.text))
-            if code.origins:  # as in `iex (irm URL)`
+        reads_input = code is wiring.stdin
+        code = self._findings.code_in(code, scope)
+        if code.text is not None and (source.language is Language.SHELL or source.language in _TRANSLATORS):
+            is_substituted = source.language in _TRANSLATORS and bool(code.origins)  # as in `iex (irm URL)`
+            if source.file is not None or is_substituted:
                 self.record(argv, scope, wiring, Stream(origins=code.origins))
-            shell_code = _TRANSLATORS[source.language](code.text)
-            return self._run_shell(
-                shell_code, _child_shell(source, scope, wiring), replace(wiring, stdin=NOTHING)
-            )
-        if source.language is Language.SHELL and code.text is not None:
-            if source.file is not None:
-                self.record(argv, scope, wiring, Stream(origins=code.origins))
-            return self._run_shell(
-                code.text,
-                _child_shell(source, scope, wiring),
-                wiring if code is not wiring.stdin else replace(wiring, stdin=Stream()),
-            )
+            inner = replace(wiring, stdin=NOTHING) if reads_input else wiring
+            return self._run_in_shell(source, code, name_of(argv[0]), scope, inner)
         self.record(argv, scope, wiring, code)
         if source.language is Language.SCRIPTING and source.options.has("-p", "-n", "-i"):
             edits = in_place([code.text or ""], source.arguments)
@@ -186,12 +213,9 @@ def _producers(code: str) -> tuple[str, ...]:
     return (found[1],) if found else ()
 
 
-def _child_shell(source: Source, scope: ShellState, wiring: Wiring) -> ShellState:
+def _child_shell(scope: ShellState, wiring: Wiring) -> ShellState:
     child = scope.fork()
-    child.errexit, child.pipefail = source.options.has("-e"), "pipefail" in source.options.values("-o")
     child.variables.update(assignment.partition("=")[::2] for assignment in wiring.assignments)
-    if source.arguments:
-        child.set_arguments(source.arguments)
     return child
 
 

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from base64 import b64decode
-from collections.abc import Mapping
+from collections.abc import Callable
 
 from metaygn_daemon.shell.find_command import search_of
 from metaygn_daemon.shell.options import Options
@@ -24,14 +24,20 @@ _FOLDER_QUERIES: dict[tuple[str, ...], str] = {
 
 
 def output_of(
-    argv: list[str], stdin: Stream, scope: ShellState, project: str, files: Mapping[str, Stream]
+    argv: list[str],
+    stdin: Stream,
+    scope: ShellState,
+    project: str,
+    contents: Callable[[str, ShellState], Stream],
 ) -> Stream:
     program, arguments = name_of(argv[0]), argv[1:]
     origins = (*stdin.origins[-8:], program)
     if program in ("cat", "tee"):
         names = Options(arguments).operands if program == "cat" else []
-        source = stdin if names in ([], ["-"]) else files.get(scope.resolve(names[0]), Stream())
-        return Stream(source.text, source.exact and len(names) < 2, (*source.origins[-8:], program))
+        source = stdin if names in ([], ["-"]) else contents(names[0], scope)
+        return Stream(
+            source.text, source.exact and len(names) < 2, (*source.origins[-8:], program), source.file
+        )
     if (text := _exact(program, arguments, stdin, scope, project)) is not None:
         return Stream(text, True, origins)
     return Stream(_likeness(program, arguments, stdin, scope), False, origins)

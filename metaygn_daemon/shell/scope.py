@@ -20,6 +20,7 @@ class Stream(Struct, frozen=True):
     text: str | None = None
     exact: bool = True  # otherwise the text only stands for the output, as a glob does for a listing
     origins: tuple[str, ...] = ()  # the programs that it came through
+    file: str | None = None  # the file that it comes from, if the command line did not write that
 
     @property
     def literal(self) -> str | None:
@@ -68,6 +69,7 @@ class ShellState(Struct):
     # In a throwaway container, (inside, outside) for the only folders that outlive it.
     mounts: tuple[tuple[str, str], ...] | None = None
     drives: str = ""  # where Windows's drives are mounted: /mnt, unless the session itself is on one
+    scripts: tuple[str, ...] = ()  # the files whose code is running, the outermost first
     errexit: bool = False
     pipefail: bool = False
 
@@ -113,6 +115,11 @@ class ShellState(Struct):
                 return f"{self.home}/.local/share"
         return None
 
+    def arguments(self) -> list[str]:
+        return [word for word in self.variables.get("@", "").split(WORD_BREAK) if word]
+
     def set_arguments(self, arguments: list[str]) -> None:
+        for number in "123456789":
+            self.variables.pop(number, None)
         self.variables["@"] = self.variables["*"] = WORD_BREAK.join(arguments)
         self.variables.update({str(number): value for number, value in enumerate(arguments[:9], 1)})

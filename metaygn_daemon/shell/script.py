@@ -21,6 +21,7 @@ class Command(Struct, frozen=True, kw_only=True):
     argv: tuple[str, ...]
     cwd: str | None  # None after a cd that cannot be followed
     stdin: str | None = None  # a heredoc, a here-string, or literal text piped in
+    stdin_file: str | None = None  # a file of this machine that reaches its standard input as it is
     piped_to: tuple[str, ...] = ()  # the programs after it in its pipeline
     filters: tuple[tuple[str, ...], ...] = ()  # the words of each of those
     output_file: str | None = None  # where its standard output is redirected
@@ -69,6 +70,7 @@ class Script(Struct, frozen=True, kw_only=True, eq=False):
     edits: tuple[FileEdit, ...] = ()  # local files that it would change; a path may be a glob
     reads: tuple[str, ...] = ()  # local files whose contents it would print or send, as absolute paths
     effects: tuple[Effect, ...] = ()  # all that it would do to files, here and elsewhere
+    runs: tuple[str, ...] = ()  # local files whose code it would run, and that it does not write first
     unread: str | None = None  # why a part of it could not be analysed
     programs: frozenset[str] = frozenset()  # those of its commands
 

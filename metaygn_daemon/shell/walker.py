@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 from tree_sitter import Node
 
+from metaygn_daemon.shell.branches import branches_taken
 from metaygn_daemon.shell.builtins import BUILTINS, assign
 from metaygn_daemon.shell.findings import STEP, Findings, TooIntricateError
 from metaygn_daemon.shell.heredocs import MARKER, Heredoc, lift_heredocs
@@ -205,8 +206,10 @@ class Walker:
         name, arguments = argv[0], argv[1:]
         if name in self._functions:
             definition = self._functions.pop(name)  # so that recursion ends
+            outer = scope.arguments()
             scope.set_arguments(arguments)
             output = self._enter(*definition, scope, wiring)
+            scope.set_arguments(outer)
             self._functions[name] = definition
             return output
         if name == "eval":
@@ -214,16 +217,25 @@ class Walker:
         if name == "trap":
             return self.run("".join(Options(arguments).operands[:1]), scope.fork(), _ASIDE)
         if name in ("source", ".") and arguments:
-            code = (
-                wiring.stdin if arguments[0] == "/dev/stdin" else self._findings.written(arguments[0], scope)
-            )
-            self._launcher.record(argv, scope, wiring, Stream(origins=code.origins))
-            return self.run(code.text, scope, wiring) if code.text else Stream()
+            return self._source(argv, scope, wiring)
         if name in BUILTINS:
             self._launcher.record(argv, scope, wiring)
             BUILTINS[name](arguments, scope, wiring.stdin)
             return Stream()
         return self._launcher.launch(argv, scope, wiring)
+
+    def _source(self, argv: list[str], scope: ShellState, wiring: Wiring) -> Stream:
+        code = wiring.stdin if argv[1] == "/dev/stdin" else self._findings.written(argv[1], scope)
+        code = self._findings.code_in(code, scope)
+        self._launcher.record(argv, scope, wiring, Stream(origins=code.origins))
+        if not code.text:
+            return Stream()
+        outer = scope.scripts
+        if code.file:
+            scope.scripts += (code.file,)
+        output = self.run(code.text, scope, wiring)
+        scope.scripts = outer
+        return output
 
     def _compound(self, node: Node, scope: ShellState, wiring: Wiring) -> Stream:
         kind = node.type
@@ -241,18 +253,25 @@ class Walker:
             self._define(node, scope)
         elif kind in _BLOCKS:
             plain = kind in ("compound_statement", "do_group")
-            return self._sequence(
-                node.children, scope, wiring if plain else replace(wiring, decides_status=False)
-            )
+            children = node.children
+            if scope.scripts:
+                children = branches_taken(
+                    node, lambda word: self._expander.text(word, scope), scope.arguments()
+                )
+            return self._sequence(children, scope, wiring if plain else replace(wiring, decides_status=False))
         else:
             self._expander.text(node, scope)
         return Stream()
 
     def _define(self, node: Node, scope: ShellState) -> None:
-        """The body is read at once too, since the function may be called in ways that cannot be followed."""
+        """In a command line the body is read at once too, as not every call of it can be followed.
+
+        A script may define many functions that this run has no use for.
+        """
         name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
         if name and body:
-            self._enter(body, self._heredocs, scope.fork(), _ASIDE)
+            if not scope.scripts:
+                self._enter(body, self._heredocs, scope.fork(), _ASIDE)
             self._functions[text_of(name)] = (body, self._heredocs)
 
     def _loop(self, node: Node, scope: ShellState, wiring: Wiring) -> Stream:

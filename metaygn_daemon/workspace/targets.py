@@ -8,7 +8,7 @@ from itertools import islice
 
 from msgspec import Struct
 
-from metaygn_daemon.guard.call_effects import effects_of
+from metaygn_daemon.guard.call_effects import effects_of, effects_with_scripts
 from metaygn_daemon.guard.places import emptied
 from metaygn_daemon.model.events import Place, ToolCall, ToolKind
 from metaygn_daemon.shell import Action, Command, Effect, Script, analyse
@@ -60,7 +60,8 @@ def targets_of(call: ToolCall, place: Place) -> Targets | None:
     """None for a call that only reads. Nothing here looks at the disk."""
     if call.kind is ToolKind.READ:
         return None
-    writing = filter(_writes_here, effects_of(call, place).effects)
+    indirect = effects_with_scripts(call, place).effects
+    writing = filter(_writes_here, dict.fromkeys([*effects_of(call, place).effects, *indirect]))
     # Without the texts, which may be large.
     effects = tuple(Effect(each.action, each.path, each.recursive, source=each.source) for each in writing)
     if len(effects) > MOST_FILES_IN_FOLDER:

@@ -403,3 +403,32 @@ def test_a_store_that_cannot_be_written_is_never_passed_off_as_a_copy(project, t
         put(project / "NOTES.md")
         assert "No copy is saved of «NOTES.md»" in question(propose(agent, "rm NOTES.md"))
         assert "hookSpecificOutput" not in propose(agent, "rm calc.py")
+
+
+def test_the_projects_scripts_are_read_from_the_disk_and_weighed_by_the_files(agent, project):
+    put(project / "Makefile", "test:\n\trm -rf build/*\n\tpytest\nfresh:\n\t./tools/reset.sh\n")
+    script = project / "tools/reset.sh"
+    script.parent.mkdir()
+    script.write_bytes("# r\xe9initialiser\r\ngit checkout -- calc.py\r\n".encode("latin-1"))
+    assert objections(agent, "make test", "make fresh") == {}
+    put(project / "calc.py", "x = 2\n")
+    reason = question(propose(agent, "make fresh"))
+    assert "«calc.py»" in reason
+    assert "«tools/reset.sh»" in reason
+    assert "git.discard" in metaygn("check", "make fresh", "--cwd", project).stdout
+
+
+def test_a_program_is_read_only_if_the_session_wrote_it(agent, project, tmp_path):
+    code = "import os\nos.system('git push --force')\n"
+    put(project / "release.py", code)
+    assert propose(agent, "python release.py") == {}
+    for path in (project / "ship.py", tmp_path / "ship.py"):
+        really_write(agent, path, code)
+        assert "ship.py" in question(propose(agent, f"python {path}"))
+
+
+def test_an_elision_asks_only_where_there_is_code_to_lose(agent, project):
+    put(project / "cart.py", "".join(f"def step_{n}(): ...\n" for n in range(9)))
+    content = "def step_0(): pass\n# ... rest of the file unchanged\n"
+    assert question(propose(agent, tool="Write", file_path=str(project / "cart.py"), content=content))
+    assert propose(agent, tool="Write", file_path=str(project / "sketch.py"), content=content) == {}

@@ -25,6 +25,7 @@ from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.project_settings import load_project_settings
 from metaygn_daemon.store.projects import project_root
 from metaygn_daemon.store.settings_file import load_settings
+from metaygn_daemon.workspace.call_files import with_files_on_disk
 from metaygn_daemon.workspace.reach import foresee
 
 MOST_STEPS_SHOWN = 20
@@ -42,10 +43,10 @@ def command(line: str, cwd: str, high_friction: bool, as_json: bool) -> None:
     context = _context(
         home, Path(os.path.abspath(os.path.expanduser(cwd))), settings.daemon.port, high_friction
     )
-    call = ToolCall.shell(line, name=SHELL_TOOL)
+    call = with_files_on_disk(ToolCall.shell(line, name=SHELL_TOOL), context.place)
     stakes = foresee(losses_of(call, context.place), context.place.project, settings.snapshots)
     verdicts, saved = Guard(settings.guard).judgement(call, msgspec.structs.replace(context, stakes=stakes))
-    script = analyse(line, context.place)
+    script = analyse(line, context.place, call.files)
     if as_json:
         first = msgspec.to_builtins(verdicts[0]) if verdicts else dict.fromkeys(("verdict", "rule", "reason"))
         others = msgspec.to_builtins(verdicts[1:])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from metaygn_daemon.loop import changes, circling, intent, publishing, remembering
+from metaygn_daemon.loop import changes, circling, guard_memory, intent, publishing, remembering
 from metaygn_daemon.loop.context import EventContext, Intent
 from metaygn_daemon.model.episodes import Observation
 from metaygn_daemon.model.events import EditKind, ToolResult
@@ -46,6 +46,7 @@ def _enter_result(context: EventContext) -> None:
         deeds.note_todos(ledger, result.call.todos, whole_list=result.call.lists_all_todos)
     if intent.reads_earlier_work(context.script):
         edits.note_unseen_work(ledger)
+    guard_memory.note_result(context, result)
     if reads:
         paths = result.call.reads or context.script.reads
         context.examined_failure = relevance.note_files(task, paths, Signal.FILE_READ)

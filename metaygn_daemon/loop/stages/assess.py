@@ -10,6 +10,7 @@ from msgspec import structs
 from metaygn_daemon.coach.calibration import is_entrenched
 from metaygn_daemon.guard import GuardContext
 from metaygn_daemon.guard.stakes import name_files
+from metaygn_daemon.loop import guard_memory
 from metaygn_daemon.loop.context import EventContext
 from metaygn_daemon.loop.whole_call import whole_call
 from metaygn_daemon.model.effects import AllowanceUsed, StopDetails, StoppedCall, StoppedCallRan
@@ -49,7 +50,7 @@ def ask_unchecked(context: EventContext) -> None:
 
 
 def _judge(context: EventContext, call: ToolCall) -> None:
-    world = context.world
+    world, call = context.world, guard_memory.with_remembered_files(context, call)
     surroundings = GuardContext(
         place=context.place,
         high_friction=context.high_friction,
@@ -60,6 +61,9 @@ def _judge(context: EventContext, call: ToolCall) -> None:
         project_rules=context.facts.project_rules,
         session_id=context.session.id,
         stakes=context.facts.stakes,
+        created_files=context.session.ledger.created_files if call.files else (),
+        refused=tuple(context.session.ledger.refused),
+        may_skip_hooks=guard_memory.may_skip_hooks(context),
     )
     objections, saved = world.guard.judgement(call, surroundings)
     objections = [structs.replace(each, reason=redact(each.reason)) for each in objections]

@@ -19,6 +19,7 @@ from metaygn_daemon.server.dashboard.overview_routes import Period
 from metaygn_daemon.server.http import ENGINE, body_as, json_response, query_as, read
 from metaygn_daemon.store.project_settings import load_project_settings
 from metaygn_daemon.store.projects import project_root
+from metaygn_daemon.workspace.call_files import with_files_on_disk
 from metaygn_daemon.workspace.reach import foresee
 
 routes = web.RouteTableDef()
@@ -68,6 +69,7 @@ async def check_command(request: web.Request) -> web.Response:
     cwd = _folder(written, world.home)
     project = project_root(cwd)
     call, place = ToolCall.shell(trial.command, name=SHELL_TOOL), Place(str(cwd), str(project), world.home)
+    call = await asyncio.to_thread(with_files_on_disk, call, place)
     context = GuardContext(
         place=place,
         stakes=await asyncio.to_thread(

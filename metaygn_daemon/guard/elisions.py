@@ -1,0 +1,78 @@
+"""Find writes that put a comment such as "rest unchanged" in the place of the code that it speaks of."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from metaygn_daemon.guard.context import RuleMatch
+from metaygn_daemon.guard.places import Places
+from metaygn_daemon.model.events import EditKind, FileEdit
+from metaygn_daemon.shell import Action, Effect
+
+FEW_LINES = 5
+
+_PROSE = (".md", ".mdx", ".rst", ".txt", ".adoc", ".patch", ".diff", ".prompt")
+_COMMENT = re.compile(r"^[ \t]*+(?:\#|//|\{?/\*|--|<!--|;|%|(?=\.\.\. ))([^\n]{5,120})$", re.MULTILINE)
+_DOTS = re.compile(r"\.\.\.|…")
+_HINTS = ("...", "…", "unchanged", "same", "before", "omitted", "here", "as is", "as-is", "inchang")
+_THE_REST = (
+    r"(?:the |all |le )?(?:reste?|remainder|remaining|existing|other|previous|original|everything else)\b"
+)
+_CODE = (
+    r"\b(?:code|file|implementation|methods?|functions?|class(?:es)?|module|components?|imports|logic|routes"
+    r"|tests|config\w*|contents?|handlers|endpoints|styles|fields|cases|script|fichier)\b"
+)
+_IS_KEPT = (
+    r"(?:unchanged|(?:remains?|stays?|is|are) (?:exactly )?the same|(?:same )?as before|as[ -]is"
+    r"|omitted|goes here|inchang[ée]e?s?)(?: (?:here|below|above|for brevity))?$"
+)
+_ALONE = re.compile(
+    rf"(?:keep )?{_THE_REST}(?: |.*{_CODE}.*| of .*)(?:remains? |stays? |is |are |left )?{_IS_KEPT}"
+    rf"|(?:.*{_CODE} )?(?:unchanged|omitted) for brevity$"
+)
+_AFTER_DOTS = re.compile(
+    rf"(?:keep )?{_THE_REST}(?:$| of\b|.*{_CODE})|.*{_IS_KEPT}|same as above$|unchanged\b"
+)
+
+
+def elision_in(text: str) -> str | None:
+    """The first comment that stands for code which is not there."""
+    for comment in _COMMENT.finditer(text):
+        written = comment[1].lower()
+        if any(hint in written for hint in _HINTS):
+            words = " ".join(re.findall(r"\w[\w'-]*", written))
+            if (_AFTER_DOTS if _DOTS.search(written) else _ALONE).match(words):
+                return comment[0].strip()
+    return None
+
+
+def elided_files(edits: Iterable[FileEdit]) -> list[str]:
+    """The files whose present text would tell whether a write loses anything."""
+    writes = (edit for edit in edits if edit.kind is EditKind.WRITE and not edit.path.endswith(_PROSE))
+    return [edit.path for edit in writes if edit.new and elision_in(edit.new)]
+
+
+def elision_findings(
+    effects: Iterable[Effect], files: Mapping[str, str], places: Places
+) -> Iterator[RuleMatch]:
+    for effect in effects:
+        if (
+            effect.action not in (Action.WRITE, Action.MODIFY)
+            or not effect.new
+            or effect.path.endswith(_PROSE)
+        ):
+            continue
+        comment = elision_in(effect.new)
+        if comment is None or places.is_temporary(effect.path):
+            continue
+        old = files.get(effect.path) if effect.action is Action.WRITE else effect.old or ""
+        if old is None or _loses_code(old, effect.new, comment):
+            yield RuleMatch("fs.elided", effect.path)
+
+
+def _loses_code(old: str, new: str, comment: str) -> bool:
+    """A comment that was there before stands for nothing, and nor does one beside a few reworded lines."""
+    if comment in old:
+        return False
+    before, after = ({line.strip() for line in text.splitlines()} - {""} for text in (old, new))
+    dropped, added = before - after, after - before - {comment}
+    return len(dropped) > min(len(added), FEW_LINES)
