@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from metaygn_daemon.checks.tasks import kind_of_task
 from metaygn_daemon.model.checks import CheckKind
+from metaygn_daemon.model.text import well_formed
 from metaygn_daemon.shell.task_files import Tasks, just_recipes, make_rules, package_scripts
 
 WORKFLOWS = ".github/workflows/*.y*ml"
@@ -38,7 +39,7 @@ def definitions_in(path: str, text: str, project: str) -> list[Definition]:
         if fnmatchcase(path, f"*/{pattern}"):
             folder = project if "/" in pattern else posixpath.dirname(path)
             try:
-                entries = list(islice(parse(text), _MOST_PER_FILE))
+                entries = [tuple(map(well_formed, entry)) for entry in islice(parse(text), _MOST_PER_FILE)]
             except (ValueError, RecursionError, configparser.Error):
                 return []
             return [
@@ -114,7 +115,7 @@ def _yaml(text: str) -> object:
 
     try:
         return yaml.load(text, yaml.BaseLoader)  # builds nothing but strings, lists and dictionaries
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, OverflowError) as error:  # the second for an escape beyond Unicode
         raise ValueError(error) from error
 
 

@@ -127,7 +127,7 @@ def _declare(place: Place, stamps: _Stamps) -> DeclaredChecks:
                 files[path] = Path(path).read_text(encoding="utf-8", errors="replace")
     try:
         settings = load_project_settings(Path(place.project)).checks
-    except (BadInputError, ValueError):
+    except BadInputError:
         settings = CheckSettings()  # the person is told when the guard looks for the same file's rules
     return declare(files, settings, place)
 

@@ -30,6 +30,8 @@ def load_toml(path: Path, shape: type[T]) -> T:
         raise BadInputError(f"{path}: {error.strerror}. Make it a readable file, or remove it.") from None
     except tomllib.TOMLDecodeError as error:
         raise BadInputError(f"{path} is not valid TOML: {error}. Correct that line.") from None
+    except (ValueError, RecursionError):
+        raise BadInputError(f"{path} has a number that is too long, or is nested too deeply.") from None
     try:
         _check(table, inspect.type_info(shape), "")
         return msgspec.convert(table, shape)

@@ -55,7 +55,7 @@ class Branch:
         return "added" if is_there else None
 
     def _read_at_base(self, paths: Sequence[str]) -> dict[str, bytes]:
-        git_folder = os.fsdecode(git.run(self._root, "rev-parse", "--absolute-git-dir")).rstrip("\n")
+        git_folder = git.rev_parse(self._root, "--absolute-git-dir")
         blobs = git.read_blobs(git_folder, {self._hashes[path] for path in paths})
         return {path: blobs[self._hashes[path]] for path in paths if self._hashes[path] in blobs}
 

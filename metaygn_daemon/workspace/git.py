@@ -44,6 +44,11 @@ def run(
     return done.stdout
 
 
+def rev_parse(root: str, *query: str) -> str:
+    """One answer at a time, since a path may itself have a line break."""
+    return os.fsdecode(run(root, "rev-parse", *query)).removesuffix("\n")
+
+
 def checkout_of(folder: str) -> str | None:
     """The top of the work tree that a folder is in."""
     while not os.path.lexists(os.path.join(folder, ".git")):
@@ -135,10 +140,9 @@ class Repository:
             return False
         previous = (self.head, self.git_folder)
         try:
-            query = ("--absolute-git-dir", "--git-common-dir", "--verify", "--quiet", "HEAD")
-            own, common, *head = os.fsdecode(run(self.root, "rev-parse", *query)).splitlines()
+            own, common = rev_parse(self.root, "--absolute-git-dir"), rev_parse(self.root, "--git-common-dir")
             self._own_folder, self.git_folder = own, os.path.realpath(os.path.join(self.root, common))
-            self._check_out(head[0] if head else None)
+            self._check_out(rev_parse(self.root, "--verify", "--quiet", "HEAD") or None)
         except (GitError, ValueError):
             self._check_out(None)
         self._seen = seen
