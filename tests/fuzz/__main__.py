@@ -2,7 +2,7 @@
 
     python -m tests.fuzz TARGET [SECONDS]
 
-TARGET is shell, readers, recordings, stream, conversation or export. The run goes on after a finding,
+TARGET is a key of `targets.TARGETS`. The run goes on after a finding,
 keeps the first input of each kind in .fuzz/TARGET/, and exits 1 if there was any.
 """
 
@@ -58,7 +58,7 @@ def main():
         from tests.fuzz.targets import TARGETS
     name, seconds, *_ = (*sys.argv[1:], "180", "")
     if name not in TARGETS or not seconds.isdecimal():
-        sys.exit(__doc__)
+        sys.exit(f"{__doc__}\nThe targets are {', '.join(TARGETS)}.")
     findings, forking = Path(".fuzz", name), multiprocessing.get_context("fork")
     findings.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as corpus:

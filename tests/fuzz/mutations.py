@@ -1,8 +1,11 @@
-"""Damage that keeps enough of an input's form to get past a parser's first check."""
+"""Inputs to start from, and damage that keeps enough of their form to get past a first check."""
 
+import ast
 import json
 import re
+from pathlib import Path
 
+TESTS = Path(__file__).parent.parent
 SYNTAX = [
     *"'\"`$(){}[]<>|&;:,\\\n\r\t #*~=-/.%@!?\0",
     *(
@@ -46,6 +49,24 @@ VALUES = [
     [None],
 ]
 _WORD = re.compile(r"\s+|\w+|\S")
+_BETWEEN_SECTIONS = "\n\x1e\n"
+
+
+def strings_in(*test_files):
+    """Those of more than one word."""
+    nodes = [node for name in test_files for node in ast.walk(ast.parse((TESTS / name).read_bytes()))]
+    constants = (node.value for node in nodes if isinstance(node, ast.Constant))
+    return [
+        each.encode(errors="replace").decode() for each in constants if isinstance(each, str) and " " in each
+    ]
+
+
+def joined(*texts):
+    return _BETWEEN_SECTIONS.join(texts).encode()
+
+
+def sections(data, count):
+    return [*data.decode(errors="replace").split(_BETWEEN_SECTIONS), *[""] * count][:count]
 
 
 def damage_text(data, chance):

@@ -4,9 +4,11 @@ import ast
 import asyncio
 import contextlib
 import json
+import sqlite3
 import tempfile
 from collections.abc import Callable
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
@@ -37,13 +39,15 @@ from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.trajectories import open_trajectories
 from metaygn_daemon.trajectories import checkpoints, entries
 from tests.checks import recordings
-from tests.fuzz.mutations import damage_json_lines, damage_text
+from tests.fuzz import changes, texts
+from tests.fuzz.mutations import TESTS, damage_json_lines, damage_text
 from tests.guard import calls
 from tests.privacy import ordinary_places
 from tests.proxy import chats, test_usage
 from tests.trajectories import episodes
 
-TESTS = Path(__file__).parent.parent
+_OPENCODE = next(TESTS.glob("clients/history/fixtures/opencode-*.sql"))
+_OPENCODE_TABLES = ("session", "message", "part")
 
 
 class Target(NamedTuple):
@@ -121,17 +125,51 @@ def reader_seeds():
 
 
 def check_recording(data):
-    sessions = {}
     with tempfile.NamedTemporaryFile(suffix=".jsonl") as file:
-        path = Path(file.name)
-        path.write_bytes(data)
-        msgspec.json.encode(list(conversation(path)), enc_hook=str)
-        for event in read_transcript(*find_transcripts([path])):
-            if isinstance(event, Event):
-                client = CLIENTS[event.client]
-                new = Session(id=event.session_id, client=event.client, project=event.cwd)
-                verdict = _step(sessions.setdefault(event.session_id, new), event)
-                assert '"allow"' not in json.dumps(client.reply(event, verdict))
+        Path(file.name).write_bytes(data)
+        _replay(Path(file.name))
+
+
+def _replay(path):
+    sessions = {}
+    msgspec.json.encode(list(conversation(path)), enc_hook=str)
+    for event in chain.from_iterable(map(read_transcript, find_transcripts([path]))):
+        if isinstance(event, Event):
+            client = CLIENTS[event.client]
+            new = Session(id=event.session_id, client=event.client, project=event.cwd)
+            verdict = _step(sessions.setdefault(event.session_id, new), event)
+            assert '"allow"' not in json.dumps(client.reply(event, verdict))
+
+
+def check_opencode(data):
+    """Each line is a row of its database, after the table's name."""
+    with tempfile.NamedTemporaryFile(suffix=".db") as file:
+        with contextlib.closing(sqlite3.connect(file.name)) as database:
+            database.executescript(_OPENCODE.read_text().replace("COMMIT;", ""))
+            for table in _OPENCODE_TABLES:
+                database.execute(f"DELETE FROM {table}")
+            for line in data.splitlines():
+                with contextlib.suppress(ValueError, TypeError, OverflowError, RecursionError, sqlite3.Error):
+                    table, *row = json.loads(line)
+                    row = [json.dumps(value) if isinstance(value, dict | list) else value for value in row]
+                    if table in _OPENCODE_TABLES:
+                        database.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+            database.commit()
+        _replay(Path(file.name))
+
+
+def opencode_seeds():
+    with contextlib.closing(sqlite3.connect(":memory:")) as database:
+        database.executescript(_OPENCODE.read_text())
+        sessions, messages, parts = (
+            [[table, *row] for row in database.execute(f"SELECT * FROM {table}")]
+            for table in _OPENCODE_TABLES
+        )
+    seeds = []
+    for message in messages:
+        own = [[*row[:-1], json.loads(row[-1])] for row in (message, *parts) if message[1] in row[1:3]]
+        seeds.append(b"".join(json.dumps(row).encode() + b"\n" for row in (*sessions, *own)))
+    return seeds
 
 
 def recording_seeds():
@@ -141,6 +179,8 @@ def recording_seeds():
     ]
     seeds = [b"".join(lines[start : start + 8]) for lines in files for start in range(0, len(lines), 8)]
     seeds += [path.read_bytes() for path in sorted(TESTS.glob("clients/history/fixtures/*.jsonl"))]
+    documents = sorted(TESTS.glob("clients/history/fixtures/*.json"))
+    seeds += [json.dumps(json.loads(path.read_bytes())).encode() for path in documents]
     usage = {"id": "msg_1", "model": "m", "usage": test_usage.START}
     common = {"sessionId": "s", "cwd": "/work/app", "timestamp": "2026-01-01T12:00:00Z", "isSidechain": False}
     lines = [
@@ -256,6 +296,11 @@ TARGETS = {
     "shell": Target(check_shell, shell_seeds, damage_command),
     "readers": Target(check_readers, reader_seeds, damage_text),
     "recordings": Target(check_recording, recording_seeds, damage_json_lines),
+    "opencode": Target(check_opencode, opencode_seeds, damage_json_lines),
+    "audit": Target(changes.check_audit, changes.audit_seeds, damage_text),
+    "workspace": Target(changes.check_workspace, changes.workspace_seeds, damage_text),
+    "messages": Target(texts.check_message, texts.message_seeds, damage_text),
+    "project": Target(texts.check_project_file, texts.project_file_seeds, damage_text),
     "stream": Target(check_stream, stream_seeds, damage_json_lines),
     "conversation": Target(check_conversation, conversation_seeds, damage_json_lines),
     "export": Target(check_export, lambda: _exports()[2], damage_json_lines),

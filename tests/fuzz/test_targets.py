@@ -5,12 +5,18 @@ import random
 import pytest
 
 from tests.agent import Agent
+from tests.fuzz.mutations import joined
 from tests.fuzz.targets import TARGETS
 
 EXAMPLES = {
     "shell": 1000,
     "readers": 300,
     "recordings": 300,
+    "opencode": 60,
+    "audit": 150,
+    "workspace": 4,
+    "messages": 300,
+    "project": 150,
     "stream": 500,
     "conversation": 300,
     "export": 200,
@@ -35,6 +41,10 @@ def test_damaged_input(name):
         ("shell", rb"""python -c 'import shutil; shutil.rmtree("/\ud800")'"""),
         ("shell", rb"""python -c 'open("a\ud800.py", "w").write("\ud800")'"""),
         ("stream", rb'data: {"message": {"id": "\ud800", "usage": {"input_tokens": 1}}}'),
+        ("project", joined(".metaygn.toml", "a = " + "9" * 5000)),
+        ("project", joined(".metaygn.toml", "a = " + "[" * 3000)),
+        ("project", joined(".gitlab-ci.yml", r'test: {script: "pytest \ud800"}')),
+        ("project", joined(".gitlab-ci.yml", r'test: {script: "\UFFFFFFFF"}')),
         ("readers", b"cargo build\nerror: aborting due to " + b"9" * 30 + b" previous errors"),
         (
             "recordings",
