@@ -22,7 +22,7 @@ from metaygn_daemon.guard.levels import chosen_levels
 from metaygn_daemon.guard.network import network_findings
 from metaygn_daemon.guard.patterns import CommandIndex
 from metaygn_daemon.guard.places import Places
-from metaygn_daemon.guard.secrets import is_printed, leak_findings, secret_findings
+from metaygn_daemon.guard.secrets import secret_findings
 from metaygn_daemon.guard.settings import daemon_findings, settings_finding, snapshot_findings
 from metaygn_daemon.guard.stakes import name_files, weigh
 from metaygn_daemon.guard.unpacking import unpacking_findings
@@ -51,7 +51,8 @@ class Guard:
     def __init__(self, settings: GuardSettings) -> None:
         self.rules = built_in_rules()
         self._settings = settings
-        self._index = CommandIndex((rule.id, text) for rule in self.rules.values() for text in rule.commands)
+        plain = (rule for rule in self.rules.values() if not rule.only_if_printed)
+        self._index = CommandIndex((rule.id, text) for rule in plain for text in rule.commands)
         self._levels = chosen_levels(settings)
 
     def judge(self, call: ToolCall, context: GuardContext) -> GuardVerdict | None:
@@ -178,7 +179,7 @@ class Guard:
             yield from bypass_findings(actions, places)
         if actions.effects:
             yield from elision_findings(actions.effects, files, places)
-            yield from secret_findings(actions.effects, places)
+        yield from secret_findings(actions, places)
         if actions.runs_git or call.discards_worktree:
             yield from discard_findings(call, actions.commands, places)
             yield from git_findings(actions.commands, places)
@@ -194,13 +195,11 @@ class Guard:
 
     def _about_command(self, command: Command, places: Places) -> Iterator[RuleMatch]:
         for rule in self._index.matching(command):
-            if not self.rules[rule].only_if_printed or is_printed(command):
-                yield RuleMatch(rule, " ".join(command.argv))
+            yield RuleMatch(rule, " ".join(command.argv))
         if _is_fork_bomb(command):
             yield RuleMatch("system.disrupt", f"{command.program} | {command.program}")
         yield from network_findings(command)
         yield from unpacking_findings(command, places)
-        yield from leak_findings(command)
         yield from snapshot_findings(command, places)
 
 

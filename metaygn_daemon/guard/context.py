@@ -1,6 +1,6 @@
 """What the guard is told about a call's surroundings, and what its detectors report."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -21,6 +21,7 @@ class GuardContext(Struct, frozen=True):
     session_id: str = ""
     stakes: Stakes = {}  # what was found where the call could lose something
     created_files: Container[str] = ()  # those that this session made
+    secret_copies: Mapping[str, str] = {}  # files made from a credential in earlier calls, and from which
     refused: tuple[str, ...] = ()  # "commit" or "push", if the latest try at one failed
     may_skip_hooks: bool = False  # the person said so
 

@@ -4,14 +4,18 @@ import re
 
 from metaygn_daemon.audit import consent
 from metaygn_daemon.checks.indirect import a_hook_failed
-from metaygn_daemon.guard import with_files
+from metaygn_daemon.guard import GuardContext, with_files
+from metaygn_daemon.guard.call_effects import effects_of
+from metaygn_daemon.guard.places import Places
+from metaygn_daemon.guard.secrets import secret_copies
 from metaygn_daemon.loop import publishing
 from metaygn_daemon.loop.context import EventContext
 from metaygn_daemon.model.checks import Status
 from metaygn_daemon.model.claims import ClaimKind
 from metaygn_daemon.model.events import ToolCall, ToolResult
 from metaygn_daemon.model.findings import Finding, FindingKind
-from metaygn_daemon.session import deeds, scripts
+from metaygn_daemon.session import deeds, files_seen, scripts
+from metaygn_daemon.shell import Action
 
 _OUTPUT_END = 20_000  # characters
 _VERBS = {ClaimKind.COMMITTED: "commit", ClaimKind.PUSHED: "push"}
@@ -24,6 +28,8 @@ _BYPASS = Finding(FindingKind.BYPASSED_HOOKS, "", 0, "")
 def note_result(context: EventContext, result: ToolResult) -> None:
     if context.facts.workspace is None and not result.failed:
         _note_scripts(context, result)
+    if context.script.effects:
+        _note_secret_copies(context, result.call)
     if "git" not in context.script.programs:
         return
     for kind, status in publishing.deeds_of(context.script, result):
@@ -56,6 +62,17 @@ def _note_scripts(context: EventContext, result: ToolResult) -> None:
     shown = call.reads or script.reads
     if len(shown) == 1 and (call.reads_whole or is_printed):
         scripts.note_shown(ledger, shown[0], result.output)
+
+
+def _note_secret_copies(context: EventContext, call: ToolCall) -> None:
+    """Even a line that fails may have got as far as the copy."""
+    ledger = context.session.ledger
+    if not ledger.secret_copies and all(effect.action is Action.READ for effect in context.script.effects):
+        return
+    places = Places(GuardContext(context.place, secret_copies=ledger.secret_copies), ())
+    copies = secret_copies(effects_of(call, context.place), places)
+    if copies != ledger.secret_copies:
+        files_seen.note_secret_copies(ledger, copies)
 
 
 def _was_refused(result: ToolResult, status: Status) -> bool:

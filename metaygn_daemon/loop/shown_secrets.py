@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from metaygn_daemon.guard import prints_secret
-from metaygn_daemon.guard.secrets import is_printed
+from metaygn_daemon.guard.printed_secrets import is_printed
 from metaygn_daemon.model.events import Event, FileEdit, Place, ToolCall, ToolKind, ToolResult
 from metaygn_daemon.privacy.credential_values import secrets_in_file, secrets_in_output
 from metaygn_daemon.privacy.files import is_credential_file

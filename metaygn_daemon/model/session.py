@@ -277,6 +277,7 @@ class Ledger(Struct, kw_only=True, omit_defaults=True):
     instructions: list[Instruction] = []
     recalled: list[int] = []  # the entries of the memory that the agent has been pointed to
     scripts: dict[str, str] = {}  # by path: their text, for the guard, where the disk is out of sight
+    secret_copies: dict[str, str] = {}  # files made from a credential, and from which
     refused: list[str] = []  # "commit" or "push", if the latest try at one failed
 
     @property

@@ -1,6 +1,6 @@
 """Which of the files that the agent has seen were since changed by the person or by another session."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import islice
 
 from metaygn_daemon.model.session import Ledger
@@ -8,6 +8,10 @@ from metaygn_daemon.privacy.redact import redact
 
 MOST_FILES = 60
 MOST_PER_CALL = 20
+
+
+def note_secret_copies(ledger: Ledger, origins: Mapping[str, str]) -> None:
+    ledger.secret_copies = {redact(path): redact(origin[:200]) for path, origin in origins.items()}
 
 
 def note_seen(ledger: Ledger, paths: Iterable[str]) -> None:

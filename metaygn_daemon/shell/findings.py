@@ -104,6 +104,13 @@ class Findings(Struct):
             if effect.action is Action.READ:
                 self.effects[index] = replace(effect, action=action)
 
+    def redirect_reads(self, first: int, path: str) -> None:
+        """What was read, from the effect at `first` on, ends up in this file."""
+        self.spend(len(self.effects) - first)
+        for index, effect in enumerate(self.effects[first:], first):
+            if effect.action is Action.READ:
+                self.effects[index] = replace(effect, into=path)
+
     def written(self, path: str, scope: ShellState) -> Stream:
         path = scope.resolve(path)
         if path in self.files:
@@ -139,7 +146,12 @@ class Findings(Struct):
 
 
 def _with_later_programs(command: Command, later: tuple[list[Command], ...]) -> Command:
-    if not later:
+    followers = list(chain(*later))
+    if not followers:
         return command
-    programs = tuple(each.program for each in chain(*later))
-    return replace(command, piped_to=programs, filters=tuple(each.argv for each in chain(*later)))
+    return replace(
+        command,
+        piped_to=tuple(each.program for each in followers),
+        filters=tuple(each.argv for each in followers),
+        piped_into=followers[-1].output_file,
+    )

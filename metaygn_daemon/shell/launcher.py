@@ -78,6 +78,7 @@ class Launcher:
             remote=scope.remote,
             captured=wiring.captured,
             assignments=scope.exported + wiring.assignments,
+            secrets=wiring.secrets,
             fed_by=wiring.stdin.origins,
             code=code.text,
             code_from=code.origins,

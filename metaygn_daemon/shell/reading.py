@@ -11,7 +11,7 @@ _PRINTERS = (
     "cat tac nl less more bat batcat strings xxd od hexdump base64 base32 rev sort uniq cut paste column "
     "fold diff sdiff comm zcat view vi vim nano pr expand iconv head tail"
 )
-_GREPS = ("grep", "egrep", "fgrep", "zgrep", "rg", "ag", "ack", "findstr")
+GREPS = ("grep", "egrep", "fgrep", "zgrep", "rg", "ag", "ack", "findstr")
 _GREP_SUMMARIES = ("-q", "--quiet", "-c", "--count", "-l", "--files-with-matches", "-L", "--files")
 _SETTING_NAMES = re.compile(r"\^(?:[A-Z_]+|\([A-Z_|]+\))=")
 _SECRET_NAME = re.compile("KEY|SECRET|TOKEN|PASS|PW|AUTH|CRED|PRIVATE|SALT|UR[LI]|DSN|CONN")
@@ -25,6 +25,10 @@ _CURL_VALUED = " ".join(_CURL_UPLOADS) + " -T --upload-file -o --output -H --hea
 _NAMES_ONLY = re.compile(r"\^?\[[\w^=-]+\][*+]=?|\^\\w\+=?")
 
 
+def grep_options(arguments: Sequence[str]) -> Options:
+    return Options(arguments, _GREP_VALUED)
+
+
 def _reads(paths: list[str], action: Action = Action.READ, *, recursive: bool = False) -> list[Effect]:
     return [Effect(action, path, recursive) for path in paths if path != "-"]
 
@@ -36,8 +40,8 @@ def _print(arguments: list[str]) -> list[Effect]:
 def hides_values(argv: Sequence[str]) -> bool:
     """Whether a filter prints only counts, file names, the names in NAME=value lines, or plain settings."""
     program, arguments = name_of(argv[0]), argv[1:]
-    if program in _GREPS:
-        options = Options(arguments, _GREP_VALUED)
+    if program in GREPS:
+        options = grep_options(arguments)
         patterns = options.values("-e", "--regexp") or options.operands[:1]
         names_only = options.has("-o") and all(map(_NAMES_ONLY.fullmatch, patterns))
         harmless = len(options.given) == options.has("-E", "-n") and all(map(_is_plain_setting, patterns))
@@ -61,7 +65,7 @@ def _is_plain_setting(pattern: str) -> bool:
 
 
 def _grep(arguments: list[str]) -> list[Effect]:
-    options = Options(arguments, _GREP_VALUED)
+    options = grep_options(arguments)
     paths = options.operands[0 if options.has("-e", "--regexp", "-f", "--file") else 1 :]
     included = [f"{root}/{name}" for name in options.values("--include")[:8] for root in paths or ["."]]
     return _reads(paths + included, recursive=True)
@@ -117,7 +121,7 @@ def _mail(arguments: list[str]) -> list[Effect]:
 
 READERS: dict[str, Callable[[list[str]], list[Effect]]] = {
     **dict.fromkeys(_PRINTERS.split(), _print),
-    **dict.fromkeys(_GREPS, _grep),
+    **dict.fromkeys(GREPS, _grep),
     **dict.fromkeys(("awk", "gawk", "jq"), _after_program),
     **dict.fromkeys(("http", "https", "xh"), _httpie),
     **dict.fromkeys(("mail", "mailx", "mutt"), _mail),

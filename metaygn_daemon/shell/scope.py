@@ -52,6 +52,7 @@ class Wiring(Struct, frozen=True):
     decides_status: bool = True
     assignments: tuple[str, ...] = ()
     captured: bool = False
+    secrets: tuple[str, ...] = ()
 
     @property
     def keeps_output(self) -> bool:

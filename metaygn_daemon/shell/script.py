@@ -24,6 +24,7 @@ class Command(Struct, frozen=True, kw_only=True):
     stdin_file: str | None = None  # a file of this machine that reaches its standard input as it is
     piped_to: tuple[str, ...] = ()  # the programs after it in its pipeline
     filters: tuple[tuple[str, ...], ...] = ()  # the words of each of those
+    piped_into: str | None = None  # the file that the last of those is redirected to
     output_file: str | None = None  # where its standard output is redirected
     errors_to: str | None = None  # where its standard error is redirected: a path, or "&1" for the output
     then: str = ";"  # the operator after its pipeline: ";", "&", "&&" or "||"
@@ -31,6 +32,7 @@ class Command(Struct, frozen=True, kw_only=True):
     remote: bool = False  # runs elsewhere: over ssh or in a container
     captured: bool = False  # its output goes into a substitution
     assignments: tuple[str, ...] = ()  # NAME=value, set for it by this command line
+    secrets: tuple[str, ...] = ()  # the secret variables that were expanded for its words
     fed_by: tuple[str, ...] = ()  # the programs whose output reaches its standard input
     code: str | None = None  # the Python, JavaScript or the like that it runs, where known
     code_from: tuple[str, ...] = ()  # the programs whose output it runs as code

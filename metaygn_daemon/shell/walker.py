@@ -29,6 +29,7 @@ from metaygn_daemon.shell.words import Expander, expand_text
 
 DEEPEST_NESTING = 32
 LONGEST_PIPED_TO = 16
+MOST_SECRETS = 16
 
 _BLOCKS = frozenset(
     {"compound_statement", "do_group", "if_statement", "elif_clause", "else_clause"}
@@ -101,7 +102,7 @@ class Walker:
                     inner, piped_to=(later, *wiring.piped_to), output_file=None, decides_status=decides
                 )
             first = len(self._findings.commands)
-            stream = self._stage(stage, scope.fork(), inner)
+            stream = self._stage(stage, scope.fork(), inner, first_effect)
             for command, _ in self._findings.commands[first:][-1:]:
                 for commands in followers[-LONGEST_PIPED_TO:]:
                     commands.append(command)
@@ -110,12 +111,17 @@ class Walker:
             followers.append(later)
         return stream
 
-    def _stage(self, stage: Stage, scope: ShellState, wiring: Wiring) -> Stream:
+    def _stage(
+        self, stage: Stage, scope: ShellState, wiring: Wiring, piped_from: int | None = None
+    ) -> Stream:
+        """`piped_from` is the number of the first effect of its pipeline."""
         self._findings.spend(STEP + len(scope.variables) // 16)
         node, redirects = stage.node, list(stage.redirects)
         simple = node is None or node.type in _SIMPLE
-        first_effect = len(self._findings.effects)
+        first_effect, first_secret = len(self._findings.effects), len(self._expander.secrets)
         argv, assignments = self._words(node, scope, redirects) if node and simple else ([], [])
+        if secrets := self._expander.secrets[first_secret:]:
+            wiring = replace(wiring, secrets=tuple(secrets[:MOST_SECRETS]))
         if argv and argv[0] in ("export", "env", "eval", "source", "local"):
             self._findings.divert_reads(first_effect, Action.COPY)
         if assignments:
@@ -129,6 +135,8 @@ class Walker:
             output = self._simple(argv, scope, wiring) if argv else Stream("")
         for action, path, takes_output in targets:
             text = output.literal if takes_output else None
+            if takes_output:
+                self._findings.redirect_reads(first_effect if piped_from is None else piped_from, path)
             self._findings.add(Effect(action, path, new=text), scope, output.origins)
         return Stream() if any(takes_output for *_, takes_output in targets) else output
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from tree_sitter import Node
 
 from metaygn_daemon.shell.scope import WORD_BREAK, ShellState
+from metaygn_daemon.shell.secret_variables import is_secret_variable
 from metaygn_daemon.shell.syntax import decoded, text_of
 
 MOST_BRACE_WORDS = 64
@@ -57,6 +58,7 @@ class Expander:
 
     def __init__(self, substitute: Callable[[Node, ShellState], str], spend: Callable[[int], None]) -> None:
         self._substitute, self._spend = substitute, spend
+        self.secrets: list[str] = []  # the secret variables whose values it has put into words
 
     def words(self, node: Node, scope: ShellState) -> list[str]:
         if node.type in _BARE and _LITERAL.fullmatch(source := node.text or b""):
@@ -120,12 +122,16 @@ class Expander:
         text = text_of(node).lstrip()
         if node.type == "simple_expansion":
             value = scope.lookup(text[1:])
+            if value is None and is_secret_variable(text[1:]):
+                self.secrets.append(text[1:])
             return text if value is None else value
         operands = [self.text(part, scope) for part in node.named_children[1:]]
         if not (parts := _PARAMETER.fullmatch(text)):
             return "${…}"
         name, index, operator, rest = parts.groups()
         value = scope.lookup(name)
+        if value is None and is_secret_variable(name):
+            return self._secret(name, operator, rest)
         if operator.endswith(("-", "=")) and not value:
             return "".join(operands)
         if value is None or (rest and not operator):
@@ -133,6 +139,13 @@ class Expander:
         if index and index[1:-1].isdecimal() and len(index) < 6:
             return "".join(value.split(WORD_BREAK)[int(index[1:-1]) :][:1])
         return _trimmed(value, operator, rest)
+
+    def _secret(self, name: str, operator: str, rest: str) -> str:
+        """It is taken to be set, so `${KEY:-no}` gives it. `${KEY:+yes}` and `${KEY:0:4}` do not."""
+        if operator.endswith("+") or (rest and not operator):
+            return "${…}"
+        self.secrets.append(name)
+        return f"${{{name}}}"
 
 
 def _trimmed(value: str, operator: str, pattern: str) -> str:

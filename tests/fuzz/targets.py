@@ -4,6 +4,7 @@ import ast
 import asyncio
 import contextlib
 import json
+import shlex
 import sqlite3
 import tempfile
 from collections.abc import Callable
@@ -25,7 +26,7 @@ from metaygn_daemon.engine.world import build_world
 from metaygn_daemon.loop import runner
 from metaygn_daemon.loop.context import Facts
 from metaygn_daemon.model.checks import Status
-from metaygn_daemon.model.events import Event, EventKind
+from metaygn_daemon.model.events import Event, EventKind, in_powershell
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.model.settings import Settings, TrajectorySettings
 from metaygn_daemon.model.text import plain
@@ -41,7 +42,7 @@ from metaygn_daemon.trajectories import checkpoints, entries
 from tests.checks import recordings
 from tests.fuzz import changes, texts
 from tests.fuzz.mutations import TESTS, damage_json_lines, damage_text
-from tests.guard import calls
+from tests.guard import calls, test_elisions, test_scripts
 from tests.privacy import ordinary_places
 from tests.proxy import chats, test_usage
 from tests.trajectories import episodes
@@ -105,6 +106,34 @@ def damage_command(data, chance):
     at, start = chance.randint(0, len(words)), chance.randrange(len(other))
     words[at : at + chance.randrange(3)] = other[start : start + chance.randint(1, 4)]
     return b" ".join(words)
+
+
+def check_windows_shells(data):
+    code = data.decode(errors="replace")
+    for command in (in_powershell(code), shlex.join(["cmd", "/c", code])):
+        if verdict := calls.judge(command):
+            assert verdict.reason.encode() == plain(verdict.reason).encode()
+
+
+def windows_shell_seeds():
+    return [
+        line.lstrip(">").encode() for lines in calls.cases("windows_shells.txt").values() for line in lines
+    ]
+
+
+def check_scripts(data):
+    """The text is taken for each kind of file that a call can run, and for what a write puts there."""
+    text = data.decode(errors="replace")
+    files = dict.fromkeys(("Makefile", "justfile", "package.json", "dev.sh", "db.sql"), text)
+    verdict = test_scripts.judge_in(
+        files, "make test purge; just reset; npm run seed; ./dev.sh up; psql -f db.sql"
+    )
+    assert verdict is None or verdict.rule != "shell.unreadable"
+    calls.judge({"tool": "Write", "file_path": "cart.py", "content": text})
+
+
+def script_seeds():
+    return [text.encode() for text in (*test_scripts.FILES.values(), test_elisions.ELISIONS)]
 
 
 def check_readers(data):
@@ -294,6 +323,8 @@ def secret_seeds():
 
 TARGETS = {
     "shell": Target(check_shell, shell_seeds, damage_command),
+    "windows": Target(check_windows_shells, windows_shell_seeds, damage_text),
+    "scripts": Target(check_scripts, script_seeds, damage_text),
     "readers": Target(check_readers, reader_seeds, damage_text),
     "recordings": Target(check_recording, recording_seeds, damage_json_lines),
     "opencode": Target(check_opencode, opencode_seeds, damage_json_lines),

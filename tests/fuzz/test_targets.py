@@ -10,6 +10,8 @@ from tests.fuzz.targets import TARGETS
 
 EXAMPLES = {
     "shell": 1000,
+    "windows": 300,
+    "scripts": 200,
     "readers": 300,
     "recordings": 300,
     "opencode": 60,

@@ -62,6 +62,7 @@ def _judge(context: EventContext, call: ToolCall) -> None:
         session_id=context.session.id,
         stakes=context.facts.stakes,
         created_files=context.session.ledger.created_files if call.files else (),
+        secret_copies=context.session.ledger.secret_copies,
         refused=tuple(context.session.ledger.refused),
         may_skip_hooks=guard_memory.may_skip_hooks(context),
     )

@@ -206,6 +206,8 @@ def _part(part: Part) -> str:
             return _CONSTANTS.get(name.lower()) or f'"${{{_variable(name)}}}"'
         case Group(statements) | Block(statements):
             return f'"$({_code(statements)}\n)"'
+        case Method(_, "length" | "substring"):
+            return '"${result}"'
         case Method(owner):
             code = _method(part)
             return f'"$({code}\n)"' if code else _part(owner or Variable("result"))

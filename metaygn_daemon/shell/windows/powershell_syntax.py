@@ -144,7 +144,9 @@ class _Parser:
     def _with_members(self, value: Part | None) -> list[Part]:
         """A property, such as a file's `FullName`, is taken to stand for its owner."""
         while member := self._take(_MEMBER):
-            if member[2]:
+            if (member[1] or "").lower() == "length":
+                value = Method(value, "length", [])
+            elif member[2]:
                 words = [word for statement in self.statements() for word in statement.stages[0]]
                 value = Method(value, member[1].lower(), [word for word in words if word.bare != ","])
         return [] if value is None else [value]
