@@ -22,7 +22,8 @@ from metaygn_daemon.model.text import one_line, plain
 from metaygn_daemon.team.server import Server
 from metaygn_daemon.team.words import any_of, repository_term
 
-NEAREST_PASSAGES = 40
+_NEAREST_PASSAGES = 60
+_FEW_PASSAGES = 12_000  # so few are all compared, which is exact and quicker
 _MOST_WORDS = 16
 _MOST_COUNTED = 1000  # a word in more documents than this is just common
 _MOST_RANKED = 1000
@@ -31,6 +32,7 @@ _FILTERS = {"project", "type", "tag", "since", "until"}
 _SETTINGS = """
 SELECT set_config('enable_seqscan', 'off', true) AS seqscan,
     set_config('max_parallel_workers_per_gather', '0', true) AS workers,
+    set_config('hnsw.ef_search', '600', true) AS breadth,
     set_config('hnsw.iterative_scan', 'relaxed_order', true) AS scan
 """
 _COUNTS = f"""
@@ -49,10 +51,10 @@ FROM (
 ) found
 ORDER BY score DESC LIMIT %(shortlist)s
 """
+_COMPARABLE = f"SELECT count(*) FROM (SELECT FROM passages WHERE {{}} LIMIT {_FEW_PASSAGES}) few"
 _BY_MEANING = """
-SELECT document AS id, -(embedding::halfvec({size}) <#> %(vector)s::halfvec({size})) AS score
-FROM passages WHERE vector_dims(embedding) = {size} AND model = %(model)s AND {conditions}
-ORDER BY embedding::halfvec({size}) <#> %(vector)s::halfvec({size}) LIMIT %(nearest)s
+SELECT document AS id FROM passages WHERE vector_dims(embedding) = {size} AND {conditions}
+ORDER BY {distance} LIMIT {limit}
 """
 _ABOUT = "d.id, m.role::text AS author, d.repository, d.title, d.type, d.tags, d.created_at"
 _INSIDE = f"""
@@ -144,13 +146,23 @@ def prefer_indexes(server: Server) -> None:
 def nearest(
     server: Server, meaning: Meaning, repository: str | None, conditions: list[str], values: dict[str, Any]
 ) -> list[Any]:
-    tests = ["repository = %(repository)s" if repository else "true"]
+    """The documents of the nearest passages."""
+    values = values | meaning._asdict() | {"repository": repository}
+    tests = ["model = %(model)s"]
+    if repository:
+        tests.append("repository = %(repository)s")
+    (comparable,) = server.row(_COMPARABLE.format(" AND ".join(tests)), values)
+    # The index would pass over a great many others on its way to a few. It serves only an order with a size.
+    shape = "halfvec" if comparable < _FEW_PASSAGES else f"halfvec({meaning.size})"
     if conditions:
         tests.append(f"(SELECT {' AND '.join(conditions)} FROM documents d WHERE d.id = document)")
-    query = _BY_MEANING.format(size=meaning.size, conditions=" AND ".join(tests))
-    return server.rows(
-        query, values | meaning._asdict() | {"repository": repository, "nearest": NEAREST_PASSAGES}
+    query = _BY_MEANING.format(
+        size=meaning.size,
+        conditions=" AND ".join(tests),
+        distance=f"embedding::{shape} <#> %(vector)s::halfvec",
+        limit=_NEAREST_PASSAGES,
     )
+    return server.rows(query, values)
 
 
 def read(server: Server, document: int, audience: Audience) -> WholeNote:
