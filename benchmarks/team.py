@@ -128,6 +128,8 @@ def time_sync(postgres, language):
     with joined(postgres, ROLES[0]) as (member, client), joined(postgres, ROLES[1]) as (_, teammate):
         spent, synced = member.first_sync
         print(f"first sync: {synced.received:,} lessons received in {spent:,.0f} ms")
+        lookups = [timed(Lessons(client.state.db).best, str(member.project), "0" * 12)[0] for _ in range(101)]
+        print(f"a hook's look among them: {statistics.median(lookups):.2f} ms")
         client.state.share(SHOP, trajectories=True)
         made = 0
 

@@ -71,10 +71,10 @@ class Client:
             try:
                 with self.connect() as server:
                     synced = self._sync(server, model, resend=resend)
-            except MetaygnError as error:
+            except Exception as error:
                 if isinstance(error, NotAMemberError):  # no deletion would ever reach the copies
                     self.state.drop_copies()
-                self.state.note_sync(str(error))
+                self.state.note_sync(_problem(error))
                 raise
             self.state.note_sync("")
         return synced
@@ -106,6 +106,12 @@ class Client:
                 "its trajectories. Run `metaygn team join URL` again."
             )
         return Synced(sender.changes, received)
+
+
+def _problem(error: Exception) -> str:
+    if isinstance(error, MetaygnError):
+        return str(error)
+    return f"the sync failed ({type(error).__name__}). Run `metaygn team sync` to see why."
 
 
 @contextmanager

@@ -14,10 +14,15 @@ from metaygn_daemon.model.errors import MetaygnError, NotFoundError
 from metaygn_daemon.model.text import one_line
 from metaygn_daemon.team import machines, verifying
 from metaygn_daemon.team.client import Client
-from metaygn_daemon.team.machines import Machine
-from metaygn_daemon.team.verifying import BadLogError, Seen
+from metaygn_daemon.team.machines import Machine, Seen
+from metaygn_daemon.team.verifying import BadLogError
 from metaygn_daemon.trajectories import atif, entries, trl
 from metaygn_daemon.trajectories.entries import Json
+
+_REMEDY = (
+    "A member restores its rows with `metaygn team sync --resend`. If it confirms that it lost its key or "
+    "restored a backup, run `metaygn team trust MEMBER`."
+)
 
 
 class Record(NamedTuple):
@@ -61,11 +66,12 @@ class Export:
     def logs(self) -> Iterator[Log]:
         """As of one moment. Those that do not verify are left out, and named in an error at the end."""
         state, problems = self._client.state, []
+        earlier = machines.last_seen(state)  # first, or a sync could make it newer than what is read next
         with self._client.connect() as server, server.transaction(read_only=True):
             _, everyone = machines.roll_call(server, state, self._client.log)
             machines.remember(state, everyone)
             present = {machine.id: machine for machine in everyone}
-            for number, seen in self._chosen().items():
+            for number, seen in self._chosen(earlier, everyone).items():
                 with tempfile.TemporaryFile(dir=self._client.log.home.data) as spool:
                     try:
                         if number not in present:
@@ -105,20 +111,17 @@ class Export:
             self.rows += len(rows)
             yield from rows
 
-    def _chosen(self) -> dict[int, Seen]:
-        query = "SELECT id, role, key, checkpoint FROM team_machines ORDER BY role, id"
-        seen = {number: Seen(*rest) for number, *rest in self._client.state.db.execute(query)}
+    def _chosen(self, earlier: dict[int, Seen], machines_now: list[Machine]) -> dict[int, Seen]:
+        """A machine that has never been seen is taken as it is, and one that has left is let go."""
+        seen = {each.id: Seen(each.role, each.key, each.checkpoint) for each in machines_now} | earlier
+        for machine in machines_now:
+            if machine.has_left:
+                del seen[machine.id]
+        if not self._members:
+            return seen
         for member in set(self._members) - {each.role for each in seen.values()}:
             raise NotFoundError(f"{one_line(member, 63)} is no member. `metaygn team status` lists them.")
-        return {
-            number: each for number, each in seen.items() if each.role in self._members or not self._members
-        }
-
-
-_REMEDY = (
-    "A member restores its rows with `metaygn team sync --resend`. If it confirms that it lost its key or "
-    "restored a backup, run `metaygn team trust MEMBER`."
-)
+        return {number: each for number, each in seen.items() if each.role in self._members}
 
 
 def training_rows(form: str, *, max_chars: int | None, tool_calls: bool) -> Callable[[Record], list[Json]]:

@@ -28,6 +28,14 @@ class Machine(NamedTuple):
     has_left: bool
 
 
+class Seen(NamedTuple):
+    """What this home saw of a machine before."""
+
+    role: str
+    key: str
+    checkpoint: bytes | None
+
+
 class NotAMemberError(ServerError):
     """The server answers, and no longer has this machine."""
 
@@ -109,13 +117,18 @@ def roll_call(server: Server, state: State, log: TrajectoryLog) -> tuple[Machine
     return ours, machines
 
 
+def last_seen(state: State) -> dict[int, Seen]:
+    rows = state.db.execute("SELECT id, role, key, checkpoint FROM team_machines")
+    return {machine: Seen(*rest) for machine, *rest in rows}
+
+
 def remember(state: State, machines: list[Machine]) -> None:
     """A machine keeps the key that it was first seen with, and the longest log that it has signed.
 
     An export holds the server to both. A machine that has left is forgotten, with its lessons.
     """
     with transaction(state.db):
-        seen = dict(state.db.execute("SELECT id, checkpoint FROM team_machines").fetchall())
+        seen = last_seen(state)
         for machine in machines:
             if machine.has_left:
                 state.db.execute("DELETE FROM team_machines WHERE id = ?", (machine.id,))
@@ -124,7 +137,7 @@ def remember(state: State, machines: list[Machine]) -> None:
                     "INSERT INTO team_machines (id, role, key, checkpoint) VALUES (?, ?, ?, ?)",
                     (machine.id, machine.role, machine.key, machine.checkpoint),
                 )
-            elif _has_grown(seen[machine.id], machine.checkpoint):
+            elif _has_grown(seen[machine.id].checkpoint, machine.checkpoint):
                 update = "UPDATE team_machines SET checkpoint = ? WHERE id = ?"
                 state.db.execute(update, (machine.checkpoint, machine.id))
 

@@ -1,8 +1,10 @@
 """What leaves this machine. `share --dry-run` shows these same rows, so it cannot tell another story."""
 
+import itertools
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from functools import cache
 from typing import Any, NamedTuple, Protocol
 
 import msgspec
@@ -18,6 +20,7 @@ from metaygn_daemon.model.learning import LESSON_SOURCE, Lesson
 from metaygn_daemon.model.settings import TrajectorySettings
 from metaygn_daemon.model.text import plain
 from metaygn_daemon.privacy.redact import redact
+from metaygn_daemon.store import credentials
 from metaygn_daemon.store.database import transaction
 from metaygn_daemon.store.lessons import lesson_of, objection_to
 from metaygn_daemon.store.projects import is_excluded
@@ -174,8 +177,10 @@ class Trajectories:
 
     kind: Kind = "trajectory"
 
-    def __init__(self, db: sqlite3.Connection, log: TrajectoryLog, folders: Folders) -> None:
-        self._db = db
+    def __init__(
+        self, db: sqlite3.Connection, log: TrajectoryLog, folders: Folders, redacted: Callable[[str], str]
+    ) -> None:
+        self._db, self._redacted = db, redacted
         self._repositories = {
             log.hide_home(folder): repository for repository in folders for folder in folders[repository]
         }
@@ -204,7 +209,7 @@ class Trajectories:
             return {}
         body = orjson.loads(line)
         del body["proof"]
-        return {self._repositories[project]: line} if cleaned(body, redact) == body else {}
+        return {self._repositories[project]: line} if cleaned(body, self._redacted) == body else {}
 
 
 class Outgoing(NamedTuple):
@@ -221,8 +226,17 @@ def open_outgoing(
     """`projects` are as `State.projects` gives them."""
     folders = {name: _folders_of(db, name) for name in projects if not is_kept_private(db, name, settings)}
 
+    @cache  # so that a sync with nothing to send reads no file
+    def learn_secrets() -> None:
+        for folder in itertools.chain(*folders.values()):
+            credentials.learn(folder)
+
+    def redacted(text: str) -> str:
+        learn_secrets()
+        return redact(text)
+
     def clean(text: str) -> str:
-        return log.clean(plain(text))
+        return redacted(log.hide_home(plain(text)))
 
     with closing(notebook.open_notebook(log.home.data / "memory.db")) as memory:
         lessons = Lessons(db, folders, clean)
@@ -233,7 +247,7 @@ def open_outgoing(
             lessons,
             LessonNotes(lessons),
             Notes(memory, folders, clean),
-            Trajectories(db, log, with_trajectories),
+            Trajectories(db, log, with_trajectories, redacted),
         )
 
 

@@ -220,7 +220,7 @@ class Sender:
         with self._server.transaction():
             stamp = self._server.row(
                 "UPDATE machines SET version = version + 1 "
-                "WHERE id = %s AND epoch::text = %s AND version = %s RETURNING version",
+                "WHERE id = %s AND epoch::text = %s AND version = %s AND left_at IS NULL RETURNING version",
                 (self._machine, known.epoch, known.version),
             )
             if stamp is None:

@@ -24,6 +24,7 @@ Parameters = Sequence[object] | Mapping[str, object] | None
 
 _ROWS_PER_FETCH = 100
 _CONNECT_SECONDS = 5
+_USUAL_PORT = 5432
 _SECRET_OPTIONS = {"password", "sslpassword", "oauth_client_secret", "scram_client_key", "scram_server_key"}
 # libpq would take the part before a password's slash for a port, and name it in its error.
 _PASSWORD_IN_URL = re.compile(r"://[^/@]*:[^?]*@")
@@ -98,7 +99,8 @@ class Server:
     @property
     def name(self) -> str:
         info = self._connection.info
-        return f"{info.dbname} on {info.host}"
+        port = "" if info.port == _USUAL_PORT else f":{info.port}"
+        return f"{info.dbname} on {info.host}{port}"
 
     @property
     def is_exposed(self) -> bool:

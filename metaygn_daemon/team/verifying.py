@@ -5,13 +5,13 @@ is itself signed, so it cannot be mistaken for a row that somebody took out.
 """
 
 from collections.abc import Iterator
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 import orjson
 
 from metaygn_daemon.model.text import one_line
 from metaygn_daemon.team.labels import label_signer
-from metaygn_daemon.team.machines import Machine, checkpoint_in
+from metaygn_daemon.team.machines import Machine, Seen, checkpoint_in
 from metaygn_daemon.team.server import Server
 from metaygn_daemon.trajectories import entries
 from metaygn_daemon.trajectories.checkpoints import Checkpoint
@@ -21,14 +21,6 @@ from metaygn_daemon.trajectories.verifier import verify
 
 _ROWS = "SELECT position, repository, signature, line FROM trajectories WHERE machine = %s ORDER BY position"
 _CHECKPOINT = -1  # for a line's number
-
-
-class Seen(NamedTuple):
-    """What this home saw of a machine before."""
-
-    role: str
-    key: str
-    checkpoint: bytes | None
 
 
 class BadLogError(Exception):

@@ -13,7 +13,7 @@ from tests.team.postgres import Postgres, find_programs, write_password_file
 def postgres(clean_environment):
     programs = find_programs()
     if programs is None:
-        unavailable("needs PostgreSQL with pgvector 0.8 on PATH: see docs/team.md")
+        unavailable("needs PostgreSQL with pgvector 0.8, and its pg_config on PATH")
     with (
         tempfile.TemporaryDirectory(prefix="metaygn-postgres-") as folder,
         Postgres(programs, folder, fsync="off", shared_buffers="32MB") as running,

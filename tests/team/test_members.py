@@ -46,7 +46,6 @@ def test_init_applies_each_migration_once_and_needs_no_superuser(team):
 
 
 def test_a_member_cannot_write_anothers_rows(team, busy_alice, bob):
-    before = team.text()
     ((theirs,),) = team.sql("SELECT id FROM machines WHERE role = 'alice'")
     ((ours,),) = team.sql("SELECT id FROM machines WHERE role = 'bob'")
     for table in SHARED_TABLES:
@@ -55,6 +54,10 @@ def test_a_member_cannot_write_anothers_rows(team, busy_alice, bob):
         assert team.sql(f"DELETE FROM {table}", role="bob") == 0
         with pytest.raises(psycopg.errors.InsufficientPrivilege, match="row-level security"):
             team.sql(f"INSERT INTO {table} OVERRIDING SYSTEM VALUE SELECT * FROM {table}", role="bob")
+    bob.learn("own"), bob.run("team", "share", "--yes")
+    with pytest.raises(psycopg.errors.InsufficientPrivilege, match="row-level security"):
+        team.sql(f"UPDATE lessons SET machine = {theirs}", role="bob")
+    before = team.text()
     assert team.sql(f"UPDATE machines SET left_at = now() WHERE id = {theirs}", role="bob") == 0
     for statement in (
         "UPDATE machines SET role = 'alice'",

@@ -62,7 +62,7 @@ def test_common_words_still_find_the_document_that_has_most_of_them(alice, bob, 
 
 
 @pytest.mark.usefixtures("model_files")
-def test_the_same_model_searches_by_meaning_and_another_by_words(team, alice, bob):
+def test_the_same_model_searches_by_meaning_and_another_by_words(team, alice, bob, monkeypatch):
     alice.note("Runbook", RUNBOOK)
     alice.note("Lunch", "The canteen serves soup on Mondays.")
     alice.sync()
@@ -76,6 +76,8 @@ def test_the_same_model_searches_by_meaning_and_another_by_words(team, alice, bo
             ("Runbook", "Database")
         ]
         assert worker.titles("deadlock between concurrent processes", tag="other") == []
+        monkeypatch.setattr("metaygn_daemon.team.search._FEW_PASSAGES", 1)  # so that the index is used
+        assert worker.titles("deadlock between concurrent processes", type="reference") == ["Runbook"]
         team.sql("UPDATE passages SET model = 'another/384'")
         assert worker.titles("deadlock between concurrent processes") == []
         assert worker.titles("importer hangs") == ["Runbook"]

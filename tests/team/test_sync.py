@@ -90,10 +90,18 @@ def test_text_is_redacted_again_as_it_leaves(team, alice, user_home, monkeypatch
         alice.learn("login", f"ran «login {TOKEN}»", commands=(f"login {TOKEN}",))
         alice.record("leaky", goal=f"Log in with {TOKEN}.")
     alice.record("clean")
-    alice.sync()
+    assert "Not 1 more" in alice.run("team", "share", "--yes")
     assert "Use [REDACTED] from ~/bin." in team.text()
     assert TOKEN[4:].lower() not in team.text().lower()
     assert len(exported_ids(alice)) == 1
+
+
+def test_a_value_from_the_projects_env_file_does_not_leave(team, alice):
+    alice.note("Staging", "Log in with plum-tractor-91-velvet, twice.")
+    alice.project = alice.clone("unread", "https://example.com/acme/shop")
+    (alice.project / ".env").write_text("DB_PASSWORD=plum-tractor-91-velvet\n")
+    alice.sync()
+    assert team.sql("SELECT content FROM documents") == [("Log in with [REDACTED], twice.",)]
 
 
 def test_a_project_is_known_by_its_repository(alice, bob):
@@ -124,7 +132,7 @@ def _forget_project(alice):
 
 def _delete_each(alice):
     alice.run("lessons", "delete", alice.lessons()[0]["id"])
-    alice.run("erase", *exported_ids(alice))
+    assert "at the next sync" in alice.run("erase", *exported_ids(alice))
     alice.delete_note(1)
 
 

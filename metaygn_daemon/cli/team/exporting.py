@@ -89,6 +89,8 @@ def export(
             write_lines((_line(row) for log in job.logs() for row in job.rows_of(log, make)), output)
     rows = "" if form in ("rl2f", "parquet") else f" as {counted(job.rows, form + ' row')}"
     tell(f"Verified {counted(job.machines, 'log')}, and exported {counted(job.records, 'record')}{rows}.")
+    if form == "rl2f" and job.machines > 1 and not (output and output.is_dir()):
+        tell("`metaygn verify` takes one log at a time. For a file each, give -o an empty folder.")
     if not job.machines:
         tell("Nobody shares trajectories yet. That takes `metaygn team share --trajectories`.")
 

@@ -1,6 +1,5 @@
 """Choosing what leaves this machine and whose lessons reach its agents, and syncing."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,7 +24,7 @@ from metaygn_daemon.store.projects import project_root
 from metaygn_daemon.team.state import MuteKind, State
 
 if TYPE_CHECKING:
-    from metaygn_daemon.team.client import Client
+    from metaygn_daemon.team.outgoing import Outgoing, Source
 
 
 @click.command()
@@ -45,13 +44,11 @@ def share(trajectories: bool | None, dry_run: bool, yes: bool) -> None:
             raise BadInputError(
                 f"`trajectories.exclude_projects` keeps {repository} private. Take it out first."
             )
-        rows = _rows(client, repository, trajectories=trajectories)
-        if dry_run:
-            for row in rows:
-                show_json(row)
-            return
-        name = state.membership().name
-        _describe(repository, name, _counts(rows), trajectories=trajectories)
+        with client.outgoing({repository: trajectories}) as outgoing:
+            if dry_run:
+                _show_rows(outgoing)
+                return
+            _describe(repository, state.membership().name, outgoing, trajectories=trajectories)
         confirm("Share these, and those that come later?", yes=yes)
         state.share(repository, trajectories=trajectories)
         sync_if_possible(client)
@@ -137,40 +134,40 @@ def _find_checkouts(state: State, repository: str) -> None:
         checkouts.note_checkout(state.db, folder, its_repository)
 
 
-def _rows(client: "Client", repository: str, *, trajectories: bool) -> Iterator[dict[str, Any]]:
-    with client.outgoing({repository: trajectories}) as outgoing:
-        for source in outgoing.lessons, outgoing.lesson_notes, outgoing.notes, outgoing.trajectories:
-            for key in source.keys():  # noqa: SIM118
-                for value in source.rows(key).values():
-                    row = orjson.loads(value) if isinstance(value, bytes) else msgspec.to_builtins(value)
-                    yield {"kind": source.kind, "repository": repository, "key": key, "row": row}
+def _rows(source: "Source") -> Iterator[tuple[str, str, Any]]:
+    for key in source.keys():  # noqa: SIM118
+        for repository, value in source.rows(key).items():
+            yield repository, key, value
 
 
-def _counts(rows: Iterator[dict[str, Any]]) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    for row in rows:
-        is_lesson = row["kind"] == "lesson"
-        counts[row["kind"]] += sum(fix["lesson"] is not None for fix in row["row"]) if is_lesson else 1
-    return counts
+def _show_rows(outgoing: "Outgoing") -> None:
+    for source in outgoing:
+        for repository, key, value in _rows(source):
+            row = orjson.loads(value) if isinstance(value, bytes) else msgspec.to_builtins(value)
+            show_json({"kind": source.kind, "repository": repository, "key": key, "row": row})
 
 
-def _describe(repository: str, team: str, counts: Counter[str], *, trajectories: bool) -> None:
+def _describe(repository: str, team: str, outgoing: "Outgoing", *, trajectories: bool) -> None:
+    lessons = sum(len(note.lessons) for _, _, note in _rows(outgoing.lesson_notes))
+    notes, records = (sum(1 for _ in _rows(source)) for source in (outgoing.notes, outgoing.trajectories))
     show(f"From {repository}, every member of {team} will be able to read, with secrets redacted:")
     show(
-        f"  {counted(counts['lesson'], 'lesson')}: each failure, the lines or the command that fixed it, "
+        f"  {counted(lessons, 'lesson')}: each failure, the lines or the command that fixed it, "
         "and how often a lesson was told and helped."
     )
     show(
-        f"  {counted(counts['note'], 'note')}: entries of the memory that you added, or tagged `team`. "
+        f"  {counted(notes, 'note')}: entries of the memory that you added, or tagged `team`. "
         "The tag `private` keeps one here."
     )
     if trajectories:
         show(
-            f"  {counted(counts['trajectory'], 'trajectory', 'trajectories')}: prompts, commands, output, "
+            f"  {counted(records, 'trajectory', 'trajectories')}: prompts, commands, output, "
             "diffs and patches. Of other projects, only the number of records shows."
         )
     else:
         show("  No trajectories. Add --trajectories to share them.")
+    if held_back := len(outgoing.trajectories.keys()) - records:
+        show(f"  Not {held_back:,} more, signed before MetaYGN could tell the secrets in them.")
     show("Events, snapshots and fatigue never leave. --dry-run prints every row.")
 
 

@@ -105,14 +105,17 @@ CREATE POLICY owners_write ON machines FOR UPDATE
 GRANT SELECT, INSERT (log, key), UPDATE (key, version, epoch, checkpoint, left_at) ON machines TO PUBLIC;
 
 DO $$
-DECLARE shared text;
+DECLARE
+    shared text;
+    is_own text = 'machine = ANY ((SELECT machines_of(current_user))::integer[])';
 BEGIN
     FOREACH shared IN ARRAY ARRAY['lessons', 'documents', 'passages', 'trajectories'] LOOP
         EXECUTE format('ALTER TABLE %I ENABLE ROW LEVEL SECURITY', shared);
         EXECUTE format(
             'CREATE POLICY members_read ON %I FOR SELECT USING ((SELECT machines_of(current_user)) IS NOT NULL)', shared);
-        EXECUTE format(
-            'CREATE POLICY owners_write ON %I USING (machine = ANY ((SELECT machines_of(current_user))::integer[]))', shared);
+        EXECUTE format('CREATE POLICY owners_insert ON %I FOR INSERT WITH CHECK (%s)', shared, is_own);
+        EXECUTE format('CREATE POLICY owners_update ON %I FOR UPDATE USING (%s)', shared, is_own);
+        EXECUTE format('CREATE POLICY owners_delete ON %I FOR DELETE USING (%s)', shared, is_own);
         EXECUTE format('GRANT SELECT, INSERT, UPDATE, DELETE ON %I TO PUBLIC', shared);
     END LOOP;
 END $$;
