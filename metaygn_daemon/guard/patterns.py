@@ -25,17 +25,21 @@ def wildcard(alternatives: Iterable[str]) -> re.Pattern[str]:
     return re.compile("|".join(map(fnmatch.translate, literal)) or "(?!)")
 
 
-def spellings(command: Command) -> Iterator[tuple[str, Sequence[str]]]:
+def spellings(command: Command) -> list[tuple[str, Sequence[str]]]:
     """The program and its arguments; for `python manage.py` or `pnpm prisma`, also the tool that is meant."""
-    yield command.program, command.argv[1:]
-    if _SCRIPT_RUNNERS.fullmatch(command.program):
-        words = Options(command.argv[1:], "--filter -F -C --cwd -W -X -d", in_order=True).operands
-        if words[:1] == ["workspace"]:
-            words = words[2:]
-        elif words[:1] == ["run"]:
-            words = words[1:]
-        if words:
-            yield name_of(words[0]), words[1:]
+    return _spellings(command.program, command.argv[1:])
+
+
+@lru_cache(maxsize=8)  # each index and detector asks
+def _spellings(program: str, arguments: tuple[str, ...]) -> list[tuple[str, Sequence[str]]]:
+    if not _SCRIPT_RUNNERS.fullmatch(program):
+        return [(program, arguments)]
+    words = Options(arguments, "--filter -F -C --cwd -W -X -d", in_order=True).operands
+    if words[:1] == ["workspace"]:
+        words = words[2:]
+    elif words[:1] == ["run"]:
+        words = words[1:]
+    return [(program, arguments), (name_of(words[0]), words[1:])] if words else [(program, arguments)]
 
 
 class _Term:

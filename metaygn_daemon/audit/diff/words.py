@@ -38,6 +38,8 @@ def is_constant(expression: str) -> bool:
 
 def has_value(text: str, value: str) -> bool:
     """Whether the value stands whole in the text: 100 is not in 1000 or in 100.5."""
+    if value not in text:  # spares compiling a pattern
+        return False
     return bool(re.search(rf"(?<![\w.]){re.escape(value)}(?:\.0+)?(?!\w|\.\d)", text))
 
 

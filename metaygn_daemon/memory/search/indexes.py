@@ -6,6 +6,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.store.home import private_folder, write_private
 
@@ -13,7 +15,7 @@ from metaygn_daemon.store.home import private_folder, write_private
 DEPTH = 200
 
 
-class Match(NamedTuple):
+class Match(Struct, frozen=True, order=True, gc=False):  # a search makes a thousand
     score: float
     entry: int
     start: int = 0

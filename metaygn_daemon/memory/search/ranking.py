@@ -3,7 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import chain
 from sqlite3 import Connection
 from statistics import fmean
 from typing import Annotated, NamedTuple
@@ -29,7 +31,9 @@ _BROAD_FILTER = 2000
 _NAMED_ARTICLE_WEIGHT = 4
 _SNIPPET_LENGTH = 160
 _ENOUGH_TO_TELL_LANGUAGE = 600
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b\w\.)\s|\n")
+_SENTENCE_END = re.compile(r"\s(?:(?<=\n)|(?<=[.!?].)(?<!\b\w\..))")
+# Embedding the query is about half of a search, and leaves Python free meanwhile.
+_BESIDE_THE_MODEL = ThreadPoolExecutor(2, "words")
 
 
 class Search(Filters, kw_only=True):
@@ -104,7 +108,9 @@ def search(db: Connection, words: WordIndex, semantic: Semantic, wanted: Search)
 
 
 def _rank(words: WordIndex, semantic: Semantic, text: str, query: WordQuery, scope: SearchScope) -> _Ranking:
-    lexical, similar = words.search(query, scope), semantic.nearest(text, scope, DEPTH)
+    by_words = _BESIDE_THE_MODEL.submit(words.search, query, scope)
+    similar = semantic.nearest(text, scope, DEPTH)
+    lexical = by_words.result()
     scores = fused(
         Signal(lexical.documents),
         Signal(lexical.paragraphs),
@@ -130,7 +136,7 @@ def _is_far(db: Connection, semantic: Semantic, entry: int, cosine: float) -> bo
 def fused(*signals: Signal) -> dict[int, float]:
     """The sum of z-scores, shifted to start at 0. Rank fusion would forget how far ahead a match is."""
     columns = [signal.by_entry() for signal in signals]
-    scores = dict.fromkeys((entry for column in columns for entry in column), 0.0)
+    scores = dict.fromkeys(chain(*columns), 0.0)
     for signal, column in zip(signals, columns, strict=True):
         # One more zero stands for all that did not match, so that even a lone match has a spread.
         values = [*column.values(), *[0.0] * (len(scores) + 1 - len(column))]
@@ -171,7 +177,9 @@ def snippet_of(passage: str, query: WordQuery) -> str:
     if len(passage) <= _SNIPPET_LENGTH:
         return one_line(passage, _SNIPPET_LENGTH)
     sentences = _SENTENCE_END.split(passage[: 10 * _SNIPPET_LENGTH])
-    language = language_of(passage)
-    shared = [len(query.terms.intersection(terms(sentence, language))) for sentence in sentences]
-    first = shared.index(max(shared))
+    first = 0
+    if len(sentences) > 1:
+        language = language_of(passage)
+        shared = [len(query.terms.intersection(terms(sentence, language))) for sentence in sentences]
+        first = shared.index(max(shared))
     return one_line("… " * bool(first) + " ".join(sentences[first:]), _SNIPPET_LENGTH)

@@ -54,6 +54,7 @@ class WordQuery:
         ]
         self.text = _each("text", self.terms) + phrases
         self.window, self.label = _each("window", self.terms), _each("label", self.terms)
+        self.within_entry = self.text + [Query.boost_query(term, 0.5) for term in self.window] + self.articles
 
 
 class WordMatches(NamedTuple):
@@ -91,7 +92,7 @@ class _Level:
                 cast(list[int], searcher.fast_field_values(name, addresses))
                 for name in ("entry", "start", "end")
             ]
-        return list(map(Match, (score for score, _ in hits), *columns))
+        return list(map(Match, [score for score, _ in hits], *columns))
 
 
 class WordIndex:
@@ -131,8 +132,7 @@ class WordIndex:
 
     def passages(self, query: WordQuery, entry: int, depth: int) -> list[Match]:
         within = [Query.term_query(_SCHEMA, "entry", entry, "basic")]
-        nearby = [Query.boost_query(term, 0.5) for term in query.window]
-        return self._passages.best(query.text + nearby + query.articles, within, depth)
+        return self._passages.best(query.within_entry, within, depth)
 
     def close(self) -> None:
         """Leaves no thread that could still write to the folder."""

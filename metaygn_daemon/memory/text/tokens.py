@@ -14,6 +14,7 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese, where each character is taken as a word
 # `parse_config`, `api.v2.1` and `R*423-15` are one token each, to be found whole or by their parts.
 _TOKEN = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+(?:[-.*][^\W{_UNSPACED}]+)*")
+_ASCII_TOKEN = re.compile(r"\w+(?:[-.*]\w+)*", re.ASCII)  # the same, and twice as quick
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _LETTERS = re.compile(r"\w+")
 _LONGEST_TOKEN = 80
@@ -39,7 +40,9 @@ def language_of(text: str) -> str:
 
 
 def tokens_of(text: str) -> list[str]:
-    return [token[:_LONGEST_TOKEN] for token in _TOKEN.findall(unaccented(text))]
+    text = unaccented(text)
+    pattern = _ASCII_TOKEN if text.isascii() else _TOKEN
+    return [token[:_LONGEST_TOKEN] for token in pattern.findall(text)]
 
 
 def words_of(token: str) -> list[str]:
