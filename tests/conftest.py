@@ -9,6 +9,8 @@ from hypothesis import HealthCheck, settings
 
 from metaygn_daemon.cli.main import cli
 from metaygn_daemon.model.errors import MetaygnError
+from metaygn_daemon.privacy import known
+from metaygn_daemon.store import credentials
 from metaygn_daemon.store.home import Home
 from tests.support import Daemon
 
@@ -36,6 +38,13 @@ def user_home(clean_environment, tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     move_home(monkeypatch, folder)
     return folder
+
+
+@pytest.fixture(autouse=True)
+def no_known_secrets():
+    """What one test's credential files held must not be hidden in the next."""
+    credentials.files_of.cache_clear()
+    known.clear()
 
 
 def move_home(patch, folder):

@@ -9,6 +9,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -39,6 +40,7 @@ _TABLES = {
     "lessons": ("lessons", "flakes", "passed_commands"),
 }
 _PROJECTS = {"sessions": "project", "lessons": "project", "projects": "key"}
+_REMEMBERED = 4096  # strings. Most of a row is the names of its fields
 UNREADABLE = (OSError, EOFError, sqlite3.DatabaseError, tarfile.TarError, zlib.error)
 
 
@@ -53,11 +55,12 @@ class _Search:
     def __init__(self) -> None:
         self._places: Counter[str] = Counter()
         self._kinds: dict[str, str] = {}  # by secret
+        self.clean = lru_cache(_REMEMBERED)(self._clean)
 
-    def clean(self, text: str) -> str:
-        for kind, secret in secrets_in(text):
-            self._kinds.setdefault(secret, kind)
-        return _clean(text)
+    def _clean(self, text: str) -> str:
+        found = {secret: kind for kind, secret in secrets_in(text)}
+        self._kinds |= found
+        return redact(text) if found else text
 
     def in_database(self, path: Path) -> None:
         """The journal or the memory, of any version."""
@@ -124,33 +127,34 @@ def find_in_copy(home: Home, path: Path) -> Found:
 
 def erase(home: Home, settings: Settings) -> None:
     """With the daemon stopped. A signed record cannot be changed, so it is erased; the rest is redacted."""
+    clean = _Search().clean
     if home.database.exists():
-        _erase_from_journal(home, settings)
+        _erase_from_journal(home, settings, clean)
     if home.memory_database.exists():
-        _erase_from_memory(home)
+        _erase_from_memory(home, clean)
     for path in _logs(home):
         lines = path.read_bytes().splitlines(keepends=True)
-        write_private(path, b"".join(_cleaned_line(line, _clean) for line in lines))
+        write_private(path, b"".join(_cleaned_line(line, clean) for line in lines))
 
 
-def _erase_from_journal(home: Home, settings: Settings) -> None:
+def _erase_from_journal(home: Home, settings: Settings, clean: Clean) -> None:
     with closing(open_database(home.database)) as db:
         log = TrajectoryLog(db, home, settings.trajectories)
         with transaction(db):
             for table in chain.from_iterable(_TABLES.values()):
-                for change in list(rewrites(db, table, _clean)):
+                for change in list(rewrites(db, table, clean)):
                     change.apply(db)
             drop_cards(db)
-            for session_id in _fixes(db, _clean):
+            for session_id in _fixes(db, clean):
                 log.fixes.erase_session(session_id)
-        if records := _records(db, _clean):
+        if records := _records(db, clean):
             log.erase_records(records)
         _compact(db, home.database)
 
 
-def _erase_from_memory(home: Home) -> None:
+def _erase_from_memory(home: Home, clean: Clean) -> None:
     with closing(notebook.open_notebook(home.memory_database)) as db:
-        entries = _entries(db, _clean)
+        entries = _entries(db, clean)
         if not entries:
             return
         with transaction(db):
@@ -164,10 +168,6 @@ def _compact(db: sqlite3.Connection, path: Path) -> None:
     """Moving rows between pages can leave copies of them in the unused part of a page."""
     db.execute("VACUUM")
     empty_log(path)
-
-
-def _clean(text: str) -> str:
-    return redact(text) if any(secrets_in(text)) else text
 
 
 def _cleaned_line(line: bytes, clean: Clean) -> bytes:

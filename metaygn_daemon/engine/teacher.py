@@ -78,7 +78,7 @@ class Teacher:
             return
         round_ = consultation.episode.rounds[-1]
         evidence = dialectic.evidence(consultation.goal, consultation.facts, consultation.episode)
-        hint = await self._hint(evidence, session_id)
+        hint = await self._hint(redact(evidence), session_id)
         if hint is None or round_.critique is None:
             return
         verdict, text = step.verdict, round_.critique.text.replace(consultation.template_hint, hint)

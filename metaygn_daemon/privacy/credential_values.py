@@ -25,11 +25,12 @@ SHORTEST = 6  # a shorter one would turn up by chance
 _SHORTEST_UNNAMED = 12
 
 _SETTING = re.compile(
-    r"""(?<![\w.-])(?P<name>[A-Za-z_][\w.-]{0,100}+)["']?[ \t]{0,40}(?:=|:(?=[\s"]))[ \t]{0,40}"""
+    r"""(?<![\w.-])(?P<name>[A-Za-z_][\w.-]{0,100}+)["']?[ \t]{0,40}(?:=|:(?=[\s"\[]))[ \t]{0,40}+"""
     r"""(?:"(?P<double>(?:[^"\\]|\\.){0,8000}+)"|'(?P<single>[^']{0,8000}+)'|`(?P<tick>[^`]{0,8000}+)`"""
-    r"""|(?P<bare>(?![{\[][\s"{]|=)[^\n]++))""",
+    r"""|\[\s{0,40}+(?P<items>["'][^\]]{0,8000}+)\]|(?P<bare>(?![{\[][\s"{]|=)[^\n]++))""",
     re.DOTALL,
 )
+_ITEM = re.compile(r"""["']([^\s"',]++)["']""")
 _COMMENT = re.compile(r"(?<![ \t])[ \t]++[#;].*|#.*")
 _ADDRESS = re.compile(r"[a-z][\w+:.-]{0,40}://|[\w.-]{1,64}:\S{1,200}@(?:tcp|unix)\(")
 _PASSWORD_IN_ADDRESS = re.compile(r"(?:://|^)[\w.%+-]{0,100}:(?!//)(\S{1,200})@")
@@ -93,6 +94,8 @@ def _settings(text: str) -> Iterator[tuple[str, str]]:
         readings = {value}
         if form == "bare":
             readings = {_COMMENT.sub("", value).rstrip(",;"), value.partition(" #")[0].rstrip()}
+        elif form == "items":
+            readings = set(_ITEM.findall(value))
         elif form == "double":
             with suppress(ValueError):
                 readings.add(json.loads(f'"{value}"', strict=False))

@@ -20,6 +20,7 @@ from metaygn_daemon.privacy.values import is_token
 MOST_VALUES = 1000  # past this, those that were seen longest ago go
 LONGEST_VALUE = 200  # of a longer one, this much is looked for at each end
 _PIECE_LENGTHS = range(12, 32)
+_SHORT_WORD = re.compile(r"[A-Za-z0-9]{1,11}")
 _JUMBLE = re.compile(r"(?![A-Z]?[a-z]+$)[A-Za-z0-9]+=*")
 _SHORTEST_ENCODED = 8
 
@@ -36,8 +37,13 @@ class _Known:
     def __init__(self, values: tuple[str, ...], version: int) -> None:
         self.values, self.version = values, version
         self.pattern: Any = None
+        self.any = re2.Set.SearchSet(_OPTIONS)  # it says much sooner than a search that nothing matches
         if values:
-            self.pattern = re2.compile(b"|".join(sorted({p for v in values for p in _patterns(v)})), _OPTIONS)
+            either = b"|".join(sorted({pattern for value in values for pattern in _patterns(value)}))
+            self.pattern = re2.compile(either, _OPTIONS)
+            re2.purge()  # its cache would keep every earlier pattern
+            self.any.Add(either)
+            self.any.Compile()
 
 
 _known = _Known((), 0)
@@ -71,14 +77,16 @@ def clear() -> None:
 
 
 def find(data: bytes) -> list[Span]:
-    pattern = _known.pattern
-    return [match.span() for match in pattern.finditer(data)] if pattern else []
+    known = _known
+    if known.values and known.any.Match(data):
+        return [match.span() for match in known.pattern.finditer(data)]
+    return []
 
 
 def _patterns(value: str) -> Iterator[bytes]:
     if len(value) > LONGEST_VALUE:
         yield _literal(value[:LONGEST_VALUE]) + rb"[\w+/=.-]*"
-    elif value.isalnum() and len(value) < _PIECE_LENGTHS.start:  # it could be a part of a word or of a number
+    elif _SHORT_WORD.fullmatch(value):  # it could be a part of a word or of a number
         yield rb"\b" + _literal(value) + rb"\b"
     else:
         yield _literal(value)

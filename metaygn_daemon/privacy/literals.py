@@ -51,7 +51,9 @@ def literal_of(assignment: Assignment) -> tuple[str, Span] | None:
     value, start = found[form].decode(), found.start(form)
     if form == "bare":
         value = value.removesuffix("):").rstrip(")}")
-        if not value or value.startswith(REDACTED) or _is_code(assignment, value, found[form].decode()):
+        if not value or value.startswith(REDACTED):
+            return None
+        if _Unquoted(assignment, value, found[form].decode()).is_code():
             return None
     elif _AFTER_STRING.match(value):
         return None
@@ -67,47 +69,78 @@ def _is_phrase(name: str) -> bool:
     return name.lower().endswith(("phrase", "mnemonic"))
 
 
-def _is_code(assignment: Assignment, value: str, whole: str) -> bool:
-    """Whether something unquoted is an expression, rather than a value in a shell, YAML or INI file.
+class _Unquoted:
+    """An expression, or else a value in a shell, YAML or INI file. Its surroundings tell which."""
 
-    `whole` is the value with any closing brackets after it.
-    """
-    data, start, name, operator, position = assignment
-    end = position + len(value)
-    ends_line = bool(_END_OF_LINE.match(data, end))
-    is_argument = data[max(0, start - 2) : start].endswith((b"(", b", "))
-    is_setting = not is_argument and _is_setting(assignment)
-    if value[0] in "([{":
-        return not (is_setting and ends_line and _is_unclosed(whole))
-    if value[0] in "|>=" or value.startswith("!!"):
-        return True
-    if operator.startswith(":") and (name == "PASS" or data[start - 2 : start] == b"${"):
-        return True  # a test's result, or a shell's expansion
-    expression = _EXPRESSION.fullmatch(value.rstrip("?!:."))
-    if expression is None:
-        return False
-    head = expression["head"]
-    is_named_like_code = not _WORDS_OF_CODE.isdisjoint(words_of(head))
-    if expression["call"]:
-        could_be_value = (is_setting or ends_line) and not is_named_like_code and _is_unclosed(whole)
-        return not could_be_value or bool(_MORE_CODE.match(data, end))
-    if not is_setting and _TYPE_OF_KEY.search(head):
-        return True
-    if is_token(value) or operator.isspace() or name.startswith("--"):
-        return False
-    has_digit, has_members = any(map(str.isdigit, head)), bool(re.search(r"[.:>$].", head))
-    if is_setting:
-        is_reference = has_members or head.isupper() or head.lower() in _WORDS_OF_CODE
-        return is_reference and is_named_like_code and not has_digit
-    if has_digit and not has_members:
-        return bool(_NUMBERED_NAME.fullmatch(head)) and not looks_random(head)
-    if is_named_like_code or is_argument or head.isupper() or _MORE_CODE.match(data, end):
-        return True
-    if operator != operator.lstrip():  # as most languages write it, and INI files too
-        return not (ends_line and _INI_SECTION.search(data, max(0, start - LOOK), start))
-    is_word = head.isalpha() and head[1:].islower()
-    is_passphrase = _is_phrase(name) and head.islower() and _MORE_WORDS.match(data, end)
-    return (is_word or has_members) and not (ends_line or is_passphrase)
+    def __init__(self, assignment: Assignment, value: str, with_brackets: str) -> None:
+        self._data, self._start, self._name, self._operator, position = assignment
+        self._value, self._with_brackets = value, with_brackets
+        self._end = position + len(value)
+        self._before = self._data[max(0, self._start - 2) : self._start]
+        self._ends_line = bool(_END_OF_LINE.match(self._data, self._end))
+        self._code_follows = bool(_MORE_CODE.match(self._data, self._end))
+        self._is_argument = self._before.endswith((b"(", b", "))
+        self._is_setting = _is_setting(assignment)
+
+    def is_code(self) -> bool:
+        if self._value[0] in "([{":
+            return not (self._is_setting and self._ends_line and _is_unclosed(self._with_brackets))
+        if self._value.startswith(("|", ">", "=", "!!")):
+            return True
+        if self._operator.startswith(":") and (self._name == "PASS" or self._before == b"${"):
+            return True  # a test's result, or a shell's expansion
+        expression = _EXPRESSION.fullmatch(self._value.rstrip("?!:."))
+        if expression is None:
+            return False
+        if expression["call"]:
+            return self._is_call(expression["head"])
+        if self._is_setting:
+            return self._is_reference(expression["head"])
+        return self._is_name(expression["head"])
+
+    def _is_call(self, head: str) -> bool:
+        if _is_named_like_code(head) or self._code_follows or not _is_unclosed(self._with_brackets):
+            return True
+        return not (self._is_setting or self._ends_line)
+
+    def _is_reference(self, head: str) -> bool:
+        """Where a value is the rule, only what plainly names another variable is code."""
+        if is_token(head):
+            return False
+        is_shaped_so = _has_members(head) or head.isupper() or head.lower() in _WORDS_OF_CODE
+        is_named_so = _is_named_like_code(head) and not _has_digit(head)
+        if self._is_argument:  # as in configure(SECRET_KEY=key)
+            return is_shaped_so or is_named_so
+        return is_shaped_so and is_named_so
+
+    def _is_name(self, head: str) -> bool:
+        """Of a variable or a type, or else a word of a sentence."""
+        if _TYPE_OF_KEY.search(head):
+            return True
+        if is_token(head) or self._operator.isspace() or self._name.startswith("--"):
+            return False
+        if _has_digit(head) and not _has_members(head):
+            return bool(_NUMBERED_NAME.fullmatch(head)) and not looks_random(head)
+        if _is_named_like_code(head) or head.isupper() or self._is_argument or self._code_follows:
+            return True
+        if self._operator.startswith((" ", "\t")):  # as most languages write it, and INI files too
+            section = _INI_SECTION.search(self._data, max(0, self._start - LOOK), self._start)
+            return not (section and self._ends_line)
+        if self._ends_line or (_is_phrase(self._name) and _MORE_WORDS.match(self._data, self._end)):
+            return False
+        return _has_members(head) or (head.isalpha() and head[1:].islower())
+
+
+def _is_named_like_code(head: str) -> bool:
+    return not _WORDS_OF_CODE.isdisjoint(words_of(head))
+
+
+def _has_members(head: str) -> bool:
+    return any(mark in head[1:] for mark in ".:>$")
+
+
+def _has_digit(head: str) -> bool:
+    return any(map(str.isdigit, head))
 
 
 def _is_setting(assignment: Assignment) -> bool:

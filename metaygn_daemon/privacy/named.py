@@ -12,9 +12,13 @@ _MORE_WORDS = r"(?:[A-Z0-9_-][\w-]*)?"
 _PLAIN_NAME = rf"[\w.-]*(?i:{PLAIN_WORDS}){_MORE_WORDS}"
 _VAGUE_NAME = rf"[\w.-]*(?i:{VAGUE_WORDS}){_MORE_WORDS}"
 _NAME = rf"[\w.:-]*(?i:{PLAIN_WORDS}|{VAGUE_WORDS}){_MORE_WORDS}"
+_PLAIN_CUES = r"pass|pw|secret|mnemonic|phrase|key|token"
 _END_OF_NAME = r"""(?:\\?["']\]?|\[\])?"""
 _OPERATOR = r"(?:: ?(?:str|string|String|&str|SecretStr))?[ \t]*(?::=|=>|\?=|=)[ \t]*|[ \t]*:[ \t]*"
-_ODD_VALUE = r"""(?:\[\s*)?(?:\\?["'`])?[\w+/.~!@#%-]*(?:[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z]{2}[a-z])"""
+_ODD_VALUE = (  # it has a letter beside a digit, or changes case more often than a name does
+    r"""(?:\[\s*)?(?:\\?["'`])?[\w+/.~!@#%-]*"""
+    r"(?:[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z]{2}[a-z]|[a-z][A-Z][a-z][A-Z])"
+)
 _QUOTE = r"""\\?["']"""
 _OTHERWISE = r"""(?:["'], *(?:default=)?|(?:["']\))? (?:or|\|\||\?\?) )"""
 _LIST = re.compile(rb"""\[\s{0,40}(?=\\?["'])""")
@@ -67,6 +71,7 @@ NAMED = (
             "DB_PW=s(word!fish",
             "export AWS_SECRET_ACCESS_KEY=" + fake(40),
             'password = "correct horse"',
+            "secret_key='swordfish'",
             'api_key: str = "' + fake(20) + '"',
             f'api_keys = ["{fake(20)}", "{fake(21)}"]',
             "  password: Swordfish_Bay",
@@ -95,6 +100,7 @@ NAMED = (
             "test_reset_password: passed",
         ),
         narrow=_assigned,
+        cue=rf"""(?i:{_PLAIN_CUES})[\w-]*[\\"'\[\] \t]*[:=?]""",
     ),
     Rule(
         "assignment to a vague name",
@@ -114,6 +120,7 @@ NAMED = (
             "--- PASS: TestParse2Of3Things4 (0.00s)",
         ),
         narrow=_assigned,
+        cue=rf"""(?i:{VAGUE_WORDS}){_MORE_WORDS}[\\"'\[\] \t]*[:=?]""",
     ),
     Rule(
         "variable that holds a token",
@@ -151,7 +158,7 @@ NAMED = (
         ),
         spares=('os.getenv("API_KEY", "")', 'os.getenv("API_KEY", default)'),
         narrow=_assigned_in_quotes,
-        cue=rf"""(?i)(?:pass\w*|pwd?|secret|key|token){_OTHERWISE}["']""",
+        cue=rf"""(?i)(?:pass\w*|pwd?|secret|key|_base|token){_OTHERWISE}["']""",
     ),
     Rule(
         "default in a shell",

@@ -41,9 +41,9 @@ _MEANINGS = {
         rf"[a-z]*pass(?:word|wd|phrase|code)s?|{_WHOSE}_?(?:pass|pwd?)|(?<=_)pwd?|mnemonic|seed_phrase"
     ),
     Secrecy.CREDENTIAL: (
-        r"[a-z]*secret|authorization|cookie|key_base"
-        r"|[a-z]*(?:api|access|secret|private|signing|encryption|master|license|account|app)_?keys?"
-        r"|[a-z]*(?:api|auth|access|refresh|session|bearer|bot|private|hook|github|gh|npm)_?token"
+        r"[a-z]*(?:api|access|secret|private|signing|encryption|master|license|account|app)_?keys?(?:_base)?"
+        r"|[a-z]*(?:api|auth|access|secret|refresh|session|bearer|bot|private|hook|github|gh|npm)_?token"
+        r"|[a-z]*secret|authorization|cookie"
     ),
     Secrecy.POSSIBLE: (
         r"[a-z]*tokens?|secrets|credentials?|creds?|auth|pwd?|pass|pat|sig|salt|pepper|jwt|bearer|key_data"
@@ -55,7 +55,7 @@ _PATTERNS = {secrecy: re.compile(rf"(?<![a-z])(?:{words})(?![a-z])") for secrecy
 _DENIAL = re.compile(
     r"public|publishable|(?:^|_)(?:has|is|use|no|show|hide|max|min|num|old_?pwd)(?:_|$)"
     r"|(?:existing|pull|tls)_secret|(?:page|next|continuation|sync|csrf|xsrf)_token"
-    r"|(?:cache|primary|foreign|sort|partition|row|object|idempotency|pub|host|site|storage|dedupe?)_?key"
+    r"|(?:cache|primary|foreign|sort|partition|row|object|idempotency|pub|host|site|dedupe?)_?key"
 )
 _WHICH = word_set(
     "current dev development live new old plain previous prod production raw staging test value"
@@ -90,6 +90,8 @@ def is_variable(name: str) -> bool:
 @lru_cache(maxsize=1024)
 def secrecy_of(name: str) -> Secrecy:
     words = "_".join(words_of(name[-64:]))
+    if name.startswith("--"):  # so that --pwd counts as DB_PWD does, and not as the shell's PWD
+        words = f"_{words}"
     found = [(match.end(), secrecy) for secrecy, each in _PATTERNS.items() for match in each.finditer(words)]
     if not found or _DENIAL.search(words):
         return Secrecy.NONE

@@ -16,6 +16,7 @@ from metaygn_daemon.model.verdicts import Intervention, InterventionKind
 from metaygn_daemon.proxy.conversation import Conversation, Exchange, encode
 from metaygn_daemon.proxy.tools import read_call, read_result
 from metaygn_daemon.session.lifecycle import has_judged
+from metaygn_daemon.store import credentials
 
 CLIENT = "proxy"
 CONVERSATIONS_FOLLOWED = 32
@@ -75,6 +76,7 @@ class Standings:
         ):
             session = Session(id=caller.session_id, client=CLIENT, project=_working_folder(conversation))
             followed = _Followed(session)
+        await asyncio.to_thread(credentials.learn, followed.session.project)  # a stub quotes its failure
         standing = Standing(followed.session, "", {str(e.position): e for e in exchanges})
         for exchange in exchanges[followed.count :][-MOST_CAUGHT_UP:]:
             for event in _events(conversation, exchange, followed.session, caller):

@@ -11,6 +11,7 @@ import time
 from collections import deque
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 from metaygn_daemon.privacy import known
@@ -21,6 +22,7 @@ from metaygn_daemon.shell.paths import is_within
 
 DEEPEST = 3  # as in apps/web/config/.env
 MOST_FOLDERS = 500
+MOST_NAMES = 2000  # in one folder
 MOST_FILES = 100
 SEARCH_SECONDS = 10  # between two searches of all the folders
 # A file system's clock ticks slowly, so what changed this recently may change again with no sign of it.
@@ -163,7 +165,7 @@ def _is_searched(name: str) -> bool:
 def _entries(folder: str) -> list[os.DirEntry[str]]:
     try:
         with os.scandir(folder) as entries:
-            return sorted(entries, key=lambda entry: entry.name)
+            return sorted(islice(entries, MOST_NAMES), key=lambda entry: entry.name)
     except (OSError, ValueError):
         return []
 

@@ -20,7 +20,6 @@ from metaygn_daemon.model.learning import LESSON_SOURCE, Lesson
 from metaygn_daemon.model.settings import TrajectorySettings
 from metaygn_daemon.model.text import plain
 from metaygn_daemon.privacy.redact import redact
-from metaygn_daemon.store import credentials
 from metaygn_daemon.store.database import transaction
 from metaygn_daemon.store.lessons import lesson_of, objection_to
 from metaygn_daemon.store.projects import is_excluded
@@ -28,6 +27,7 @@ from metaygn_daemon.store.trajectories import TrajectoryLog
 from metaygn_daemon.team.fixes import MOST_FIXES, Fix, tamed
 from metaygn_daemon.team.state import Kind, State
 from metaygn_daemon.trajectories.records import cleaned
+from metaygn_daemon.workspace.credentials import learn_credentials
 
 Folders = Mapping[str, list[str]]  # each shared repository's checkouts
 
@@ -229,7 +229,7 @@ def open_outgoing(
     @cache  # so that a sync with nothing to send reads no file
     def learn_secrets() -> None:
         for folder in itertools.chain(*folders.values()):
-            credentials.learn(folder)
+            learn_credentials(log.home, folder)
 
     def redacted(text: str) -> str:
         learn_secrets()

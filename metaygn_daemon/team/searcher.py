@@ -6,11 +6,15 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, TypeVar
 
+from msgspec import structs
+
 from metaygn_daemon.memory.search.ranking import Search
 from metaygn_daemon.memory.search.semantic import Semantic
 from metaygn_daemon.memory.text.tokens import STOPWORDS
 from metaygn_daemon.model.errors import BadInputError
 from metaygn_daemon.model.text import one_line
+from metaygn_daemon.privacy.redact import redact
+from metaygn_daemon.store import credentials
 from metaygn_daemon.store.database import open_reader
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.projects import is_portable, repository_of
@@ -33,6 +37,8 @@ class Searcher:
 
     def search(self, wanted: Search) -> dict[str, Any]:
         url, audience = self._audience(wanted.project)
+        credentials.learn(wanted.project)
+        wanted = structs.replace(wanted, q=redact(wanted.q))  # a server may log its queries
         meaning = self._meaning_of(wanted.q)
         hits = self._ask(url, lambda server: search.search(server, wanted, audience, meaning))
         return {"results": hits, "semantic": meaning is not None, "notice": self._semantic.notice}

@@ -31,6 +31,8 @@ ORDINARY = "".join(f"{name}={value}\n" for name, value in SETTINGS.items())
         "[default]\ncolour = §",
         "users:\n- user:\n    colour: §",
         '{"auths":{"r.example":{"colour":"§","port":443}}}',
+        '{\n  "db": {"colour": "§"}\n}',
+        'colours = [\n  "red",\n  "§"\n]',
         "DATABASE_URL=postgres://app:§@db:5432/shop_development",
         "DSN=app:§@tcp(db:3306)/shop",
         "https://ann:§@git.example",
@@ -113,8 +115,8 @@ def test_the_ends_of_a_token_are_hidden_but_not_its_issuer_s_prefix():
 
 
 def test_a_short_value_is_hidden_only_as_a_whole_word():
-    known.add(["walrus"])
-    assert redact("walrus, walruses") == f"{REDACTED}, walruses"
+    known.add(["walrus", "éclairé"])
+    assert redact("walrus, walruses, éclairé") == f"{REDACTED}, walruses, {REDACTED}"
 
 
 def test_no_cut_leaves_part_of_a_value():
