@@ -74,12 +74,12 @@ class DryEngine(Engine):
         home, connection = Home.locate(), open_scratch_database()
         self._sessions: dict[str, Session] = {}  # the one last heard from comes last
         self._last_filed = 0
-        self._blank = connection.serialize()
+        self._blank = open_scratch_database()
         world = build_world(home, load_settings(home), connection)
         super().__init__(replace(world, history=_DryHistory(connection, self._sessions)), connection, None)
 
     def reset(self) -> None:
-        self.connection.deserialize(self._blank)
+        self._blank.backup(self.connection)  # `deserialize` would need SQLite 3.36
         super().__init__(self.world, self.connection, None)
         self._sessions.clear()
         self._last_filed = 0
