@@ -62,8 +62,7 @@ async def _forget(
 
     def erase_records() -> int:
         with open_trajectories(home, engine.world.settings.trajectories) as log:
-            erased = log.erase_project(project) if project else log.erase_session(session_id)
-        return erased.records
+            return log.erase_project(project) if project else log.erase_session(session_id)
 
     records = await asyncio.to_thread(erase_records)
     session_ids = removal.find_sessions(connection, session_id, project)

@@ -33,11 +33,6 @@ BATCH = 4
 logger = structlog.get_logger()
 
 
-class Erased(NamedTuple):
-    records: int
-    scrubbed: bool  # False while a reader keeps the old pages in the write-ahead log
-
-
 class Released(NamedTuple):
     """An episode whose task has ended, as it is stored."""
 
@@ -139,7 +134,7 @@ class TrajectoryLog:
             keys.rotate_key(self.home)
         self._write_files()
 
-    def erase_records(self, ids: Sequence[str]) -> Erased:
+    def erase_records(self, ids: Sequence[str]) -> int:
         for record_id in ids:
             if not self._is_signed(record_id):
                 raise NotFoundError(
@@ -147,13 +142,13 @@ class TrajectoryLog:
                 )
         return self._erase("id IN (SELECT value FROM json_each(?))", msgspec.json.encode(ids).decode())
 
-    def erase_session(self, session_id: str) -> Erased:
+    def erase_session(self, session_id: str) -> int:
         """Its episodes that are not signed yet go too."""
         self._connection.execute("DELETE FROM held_episodes WHERE session_id = ?", (session_id,))
         fixes = self.fixes.erase_session(session_id)
         return self._erase("session_id = ?", session_id, fixes)
 
-    def erase_project(self, project: str) -> Erased:
+    def erase_project(self, project: str) -> int:
         """Call it before deleting the project's sessions: they say whose the unsigned episodes are."""
         self._connection.execute(
             """DELETE FROM held_episodes WHERE json_extract(CAST(task AS TEXT), '$.project') = ?1
@@ -200,7 +195,7 @@ class TrajectoryLog:
             self._connection.execute("SELECT 1 FROM trajectories WHERE id = ?", (record_id,)).fetchone()
         )
 
-    def _erase(self, condition: str, value: str, fixes: int = 0) -> Erased:
+    def _erase(self, condition: str, value: str, fixes: int = 0) -> int:
         query = f"SELECT demo, position, id FROM trajectories WHERE kind = 'trajectory' AND {condition}"
         found = self._connection.execute(query, (value,)).fetchall()
         forgotten.note(self.home, "record", [record_id for _, _, record_id in found])
@@ -212,9 +207,9 @@ class TrajectoryLog:
         for (folder,) in self._connection.execute("SELECT path FROM trajectory_folders").fetchall():
             if os.path.isdir(folder):
                 self._files(Path(folder)).scrub(touched)
-        scrubbed = empty_log(self.home.database)
+        empty_log(self.home.database)
         self._write_files()
-        return Erased(len(found) + fixes, scrubbed)
+        return len(found) + fixes
 
     def _files(self, folder: Path) -> TrajectoryFiles:
         """It waits for the folder's lock no longer than for the database's."""

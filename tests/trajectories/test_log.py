@@ -200,7 +200,7 @@ def test_erasure_reaches_the_database_and_every_folder_ever_used(log, home, user
         moved.repair()
         assert len(files_holding(user_home, "sum_1")) >= 3
         before = rows(moved)[1]
-        assert moved.erase_records([before["id"]]) == (1, True)
+        assert moved.erase_records([before["id"]]) == 1
         assert files_holding(user_home, "sum_1") == files_holding(user_home, before["proof"]["salt"]) == []
         assert_files_match(moved)
     report = checked(exported(log), key_of(log))
@@ -214,7 +214,7 @@ def test_erasing_a_session_or_a_project_takes_unsigned_episodes_too(log, user_ho
     log.hold(episode("d", session_id="one"))
     log.hold(late := episode("e", session_id="two"))
     log.release(task_of(late, project=f"{user_home}/app"))
-    assert (log.erase_session("one").records, log.erase_project(f"{user_home}/app").records) == (1, 1)
+    assert (log.erase_session("one"), log.erase_project(f"{user_home}/app")) == (1, 1)
     assert [row.get("session_id") for row in rows(log)] == [None, None, "three"]
     assert log.waiting() == 0
 
@@ -235,6 +235,6 @@ def test_no_page_of_the_database_keeps_erased_text(log, home):
         log.release(task_of(item))
     while log.seal(50):
         pass
-    assert log.erase_session("s1") == (75, True)
+    assert log.erase_session("s1") == 75
     assert "metaygn.db" in files_holding(home.data, "secret-0")
     assert files_holding(home.data, "secret-1") == []

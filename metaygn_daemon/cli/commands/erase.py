@@ -37,12 +37,12 @@ def command(ids: tuple[str, ...], session: str | None, project: str | None, yes:
             erased = log.erase_project(folder) if folder else log.erase_records(ids)
     left = remains.find(home)
     if as_json:
-        show_json({"erased": erased.records} | left.as_json())
+        show_json({"erased": erased} | left.as_json())
     else:
         done = "Removed, but not yet wiped:" if left.unwiped else "Erased"
-        show(f"{done} {counted(erased.records, 'record')}.")
+        show(f"{done} {counted(erased, 'record')}.")
     remains.report(left)
-    if erased.records:
+    if erased:
         tell("The session's journal and any exports already made keep their own copies of the text.")
     elif not ids:
         sys.exit(1)
