@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from metaygn_daemon.model.recall import Ban, Instruction
+from metaygn_daemon.model.recall import ALL_CODE, EVERY_FILE, Ban, Instruction
 from metaygn_daemon.model.text import one_line, plain
 
 _READ_AT_MOST = 8000
@@ -67,6 +67,7 @@ class _Orders(NamedTuple):
     git: tuple[re.Pattern[str], ...]
     programs: tuple[re.Pattern[str], ...]
     paths: tuple[re.Pattern[str], ...]
+    sweeping: dict[str, re.Pattern[str]]  # by subject
 
 
 @cache  # compiling them takes longer than most prompts will ever need
@@ -86,6 +87,14 @@ def _orders() -> _Orders:
         ),
         programs=(clause(f"{forbidding(_RUN)} {_PROGRAMS}"), clause(rf"{preferring} {_PROGRAMS}\)?")),
         paths=(clause(f"{forbidding(_TOUCH)} {_PATH}"), clause(f"leave {_PATH} (?:alone|untouched)")),
+        sweeping={
+            EVERY_FILE: clause(
+                rf"(?:{forbidding(_TOUCH)} (?:any files?|anything)"
+                rf"|{_DONT} make (?:any )?(?:file )?(?:changes|edits)"
+                rf"|ne {_TOUCH} (?:a )?(?:rien|aucun fichier))"
+            ),
+            ALL_CODE: clause(rf"{_DONT} (?:write (?:any )?code|implement (?:anything|(?:it )?yet))"),
+        },
     )
 
 
@@ -99,7 +108,7 @@ _CLAUSE_END = re.compile(
     rf",(?! (?:and |et )?{_INSTEAD_OF} {_PROGRAM})| [-–—] | (?=\((?!not |pas ))"
     r"| (?=(?:but|mais|and|et) (?:please )?(?:do not|don'?t|never|ne |n'))"
 )
-_MAY_FORBID = re.compile(rf"\b(?:{_INSTEAD_OF}|{_PAS}|don'?t|leave)\b")
+_MAY_FORBID = re.compile(rf"\b(?:{_INSTEAD_OF}|{_PAS}|don'?t|leave|aucun)\b")
 _UNSURE = re.compile(
     r"\?|\b(?:if|whenever|when(?! (?:you'?re |you are )?(?:done|finished))|otherwise|in case|except|says|said"
     r"|tells|told|e\.g|for example|suppose|si|quand|lorsque|sinon|sauf|dit|par exemple)\b"
@@ -156,9 +165,14 @@ def _bans(clause: str) -> Iterator[tuple[Ban, str]]:
         said = order_form.fullmatch(clause)
         if said and not _NO_PATH.fullmatch(said["path"]):
             yield Ban.PATH, said["path"].removeprefix("./").rstrip("/")
+    for subject, order_form in _orders().sweeping.items():
+        if order_form.fullmatch(clause):
+            yield Ban.PATH, subject
 
 
 def _lifts(wish: str, instruction: Instruction) -> bool:
+    if instruction.subject in (EVERY_FILE, ALL_CODE):  # whatever follows a plan may be the go-ahead
+        return True
     verb = instruction.subject.removeprefix("git ")
     if instruction.ban is Ban.COMMAND and verb in _GIT_VERBS:
         asked = re.sub(rf"\b{_AS_A_NOUN}{_GIT}\b|\bcommit messages?\b", "", wish)

@@ -65,6 +65,8 @@ class Vocabulary(Struct, frozen=True, forbid_unknown_fields=True):
     agent_settings: tuple[str, ...]
     own_folders: tuple[str, ...]
     credential_folders: tuple[str, ...]
+    environment_listers: tuple[str, ...]
+    settings_listers: tuple[str, ...]
     secret_searches: frozenset[str]
     fixture_folders: frozenset[str]
     shared_branches: tuple[str, ...]

@@ -11,37 +11,41 @@ from metaygn_daemon.shell import Action, Effect
 FEW_LINES = 5
 
 _PROSE = (".md", ".mdx", ".rst", ".txt", ".adoc", ".patch", ".diff", ".prompt")
-_COMMENT = re.compile(r"^[ \t]*+(?:\#|//|\{?/\*|--|<!--|;|%|(?=\.\.\. ))([^\n]{5,120})$", re.MULTILINE)
+_COMMENT = re.compile(
+    r"""^(?:[ \t]*+(?:--|;|%|(?=\.\.\. ))|[^\n'"`\#/<]{0,120}+(?:\#|//|/\*|<!--))([^\n]{5,120})$""",
+    re.MULTILINE,
+)
 _DOTS = re.compile(r"\.\.\.|…")
-_HINTS = ("...", "…", "unchanged", "same", "before", "omitted", "here", "as is", "as-is", "inchang")
+_WORD = re.compile(r"\w[\w'-]*")
 _THE_REST = (
-    r"(?:the |all |le )?(?:reste?|remainder|remaining|existing|other|previous|original|everything else)\b"
+    r"(?:keep |insert |paste )?(?:the |all |your |le )?"
+    r"(?:reste?|remainder|remaining|existing|other|previous|original|unchanged|everything else)\b"
 )
 _CODE = (
     r"\b(?:code|file|implementation|methods?|functions?|class(?:es)?|module|components?|imports|logic|routes"
-    r"|tests|config\w*|contents?|handlers|endpoints|styles|fields|cases|script|fichier)\b"
+    r"|tests|config\w*|contents?|handlers|endpoints|styles|markup|fields|script|lines|fichier)\b"
 )
 _IS_KEPT = (
-    r"(?:unchanged|(?:remains?|stays?|is|are) (?:exactly )?the same|(?:same )?as before|as[ -]is"
-    r"|omitted|goes here|inchang[ée]e?s?)(?: (?:here|below|above|for brevity))?$"
+    r"(?:unchanged|(?:remains?|stays?|is|are) (?:exactly )?the same|(?:same )?as before|as[ -]is|omitted"
+    r"|truncated|inchang[ée]e?s?)(?: (?:here|below|above|for brevity))?$"
 )
-_ALONE = re.compile(
-    rf"(?:keep )?{_THE_REST}(?: |.*{_CODE}.*| of .*)(?:remains? |stays? |is |are |left )?{_IS_KEPT}"
-    rf"|(?:.*{_CODE} )?(?:unchanged|omitted) for brevity$"
+_ELISION = re.compile(
+    rf"{_THE_REST}(?: \w+){{0,3}} here$|(?:the )?rest of (?:the |your )?{_CODE}$"
+    rf"|(?:{_THE_REST}(?: |.*{_CODE}.*| of .*)|{_CODE} (?:above |below )?)"
+    rf"(?:(?:remains?|stays?|is|are|left) )?{_IS_KEPT}"
+    rf"|.*(?:unchanged|omitted|truncated) for brevity$"
 )
-_AFTER_DOTS = re.compile(
-    rf"(?:keep )?{_THE_REST}(?:$| of\b|.*{_CODE})|.*{_IS_KEPT}|same as above$|unchanged\b"
+_ELISION_WITH_DOTS = re.compile(
+    rf"{_THE_REST}(?:(?: \S+){{0,3}}$| of\b|.*{_CODE})|.*{_IS_KEPT}|same as above$|snip$"
 )
 
 
 def elision_in(text: str) -> str | None:
     """The first comment that stands for code which is not there."""
     for comment in _COMMENT.finditer(text):
-        written = comment[1].lower()
-        if any(hint in written for hint in _HINTS):
-            words = " ".join(re.findall(r"\w[\w'-]*", written))
-            if (_AFTER_DOTS if _DOTS.search(written) else _ALONE).match(words):
-                return comment[0].strip()
+        words = " ".join(_WORD.findall(comment[1].lower()))
+        if _ELISION.match(words) or (_DOTS.search(comment[1]) and _ELISION_WITH_DOTS.match(words)):
+            return comment[0].strip()
     return None
 
 

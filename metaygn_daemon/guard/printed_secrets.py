@@ -14,6 +14,7 @@ from metaygn_daemon.shell.secret_variables import is_secret_variable
 
 FEW_CHARACTERS = 12  # of a secret, which tell its kind and no more
 
+_ALWAYS, _OFTEN, _SELDOM = "always", "often", "seldom"  # how often a command's output holds a secret
 _ECHOES = ("echo", "printf")
 _LISTS_VARIABLES = ("env", "printenv", "set", "export", "declare", "typeset")
 _PASSING_ON = frozenset(
@@ -76,7 +77,10 @@ def outputs_secret(command: Command) -> bool:
     if command.code:
         names = map("".join, _PRINTING_CODE.findall(command.code))
         return any(not name or is_secret_variable(name) for name in names)
-    return any(_index().matching(command))
+    for kind in _index().matching(command):
+        if kind == _ALWAYS or _lets_secrets_through(command, if_unsearched=kind == _OFTEN):
+            return True
+    return False
 
 
 def is_printed(command: Command) -> bool:
@@ -110,11 +114,19 @@ def _lists_secret(command: Command) -> bool:
         return shows_values and any(map(is_secret_variable, options.operands))
     if any(name not in ("-p", "-x", "-0") for name, _ in options.given) or options.after_dashes is not None:
         return False
-    return all(_keeps_secrets(argv) for argv in command.filters if name_of(argv[0]) in GREPS)
+    return _lets_secrets_through(command, if_unsearched=True)
+
+
+def _lets_secrets_through(command: Command, *, if_unsearched: bool) -> bool:
+    """For a list of settings, only some of which are secret."""
+    searches = [argv for argv in command.filters if name_of(argv[0]) in GREPS]
+    if if_unsearched:
+        return all(map(_keeps_secrets, searches))
+    return any(_keeps_secrets(argv) and not grep_options(argv[1:]).has("-v") for argv in searches)
 
 
 def _keeps_secrets(grep: Sequence[str]) -> bool:
-    """Whether a search of the environment is likely to let one through."""
+    """Whether a search of settings is likely to let one through."""
     options = grep_options(grep[1:])
     patterns = options.values("-e", "--regexp") or options.operands[:1]
     names = [name.upper() for pattern in patterns for name in re.findall(r"[A-Za-z]\w*", pattern)]
@@ -128,5 +140,10 @@ def _keeps_secrets(grep: Sequence[str]) -> bool:
 
 @cache
 def _index() -> CommandIndex:
-    rules = (built_in_rules()[name] for name in ("secret.print", "secret.read"))
-    return CommandIndex((rule.id, pattern) for rule in rules for pattern in rule.commands)
+    rules = built_in_rules()
+    patterns = {
+        _ALWAYS: rules["secret.print"].commands + rules["secret.read"].commands,
+        _OFTEN: WORDS.environment_listers,
+        _SELDOM: WORDS.settings_listers,
+    }
+    return CommandIndex((kind, pattern) for kind, some in patterns.items() for pattern in some)

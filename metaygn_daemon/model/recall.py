@@ -67,6 +67,10 @@ class Ban(StrEnum):
     PATH = "path"  # its subject is a file, a folder, or the name of either
 
 
+# Subjects of a ban on paths, which last only until the next prompt.
+EVERY_FILE, ALL_CODE = "*", "<code>"
+
+
 class Instruction(Struct, frozen=True):
     ban: Ban
     subject: str

@@ -5,11 +5,11 @@ from fnmatch import fnmatchcase
 
 from msgspec import structs
 
-from metaygn_daemon.checks.file_roles import is_test_file
+from metaygn_daemon.checks.file_roles import is_code, is_test_file
 from metaygn_daemon.coach.instructions import instructions_in, lifted_by
 from metaygn_daemon.coach.prompts import is_acknowledgement
 from metaygn_daemon.model.events import EditKind, ToolCall
-from metaygn_daemon.model.recall import Ban, Instruction
+from metaygn_daemon.model.recall import ALL_CODE, Ban, Instruction
 from metaygn_daemon.model.session import Ledger
 from metaygn_daemon.model.text import quote
 from metaygn_daemon.privacy.redact import redact
@@ -77,6 +77,8 @@ def _runs(command: Command, subject: str, project: str) -> bool:
 
 def _is_under(path: str, subject: str, project: str) -> bool:
     path, subject = path.lower(), subject.removeprefix(f"{project.lower()}/")
+    if subject == ALL_CODE:
+        return is_code(path)
     if subject in ("test", "tests"):
         return is_test_file(path)
     stem = posixpath.splitext(path)[0]

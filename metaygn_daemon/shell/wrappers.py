@@ -1,5 +1,6 @@
 """Programs whose job is to run another command."""
 
+import shlex
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -220,7 +221,12 @@ def _flock(arguments: list[str]) -> Inner:
 
 def _watch(arguments: list[str]) -> Inner:
     options = Options(arguments, "-n --interval -q --equexit -s --shotsdir", in_order=True)
-    return Inner(options.operands if options.has("-x", "--exec") else shell(" ".join(options.operands)))
+    words = options.operands
+    if options.has("-x", "--exec"):
+        return Inner(words)
+    # It joins the words again, so `watch sh -c 'a b'` loses its quotes. What was meant is judged too.
+    readings = dict.fromkeys([" ".join(words), shlex.join(words)] if "-c" in words else [" ".join(words)])
+    return Inner(shell("\n".join(readings)))
 
 
 def _rtk(arguments: list[str]) -> Inner | None:

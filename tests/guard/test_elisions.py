@@ -11,6 +11,10 @@ ELISIONS = """\
 # Rest of the code remains the same
 // [previous implementation omitted for brevity]
 // rest unchanged
+/* original styles here */
+// ... existing reducers ...
+pass  # rest of the class
+# implementation unchanged
 # existing code goes here
 # ... (unchanged)
 // ... keep existing imports
@@ -25,6 +29,7 @@ COMMENTS = """\
 # Remaining bytes go to the next read...
   ...rest,
 # ...
+# Other functions
 prompt = "never write // ... existing code ..."
 // Previous versions kept the same layout"""
 

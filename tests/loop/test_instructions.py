@@ -74,3 +74,12 @@ def test_they_can_be_turned_off():
     agent = Agent(Loop(memory={"instructions": False}))
     agent.prompt("Don't commit.")
     assert agent.propose("git commit -m x").guard is None
+
+
+def test_a_ban_on_all_edits_lasts_until_the_next_prompt():
+    agent = Agent(Loop())
+    agent.prompt("Tell me how you would do it. Don't make any changes.")
+    assert agent.propose("sed -i s/a/b/ src/cart.py").guard.rule == "instruction.broken"
+    assert agent.propose("grep -rn total src > /tmp/uses").guard is None
+    agent.prompt("Sounds good.")
+    assert agent.propose("sed -i s/a/b/ src/cart.py").guard is None
