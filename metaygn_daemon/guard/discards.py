@@ -60,8 +60,10 @@ class _Step:
         self.folder = self.path(".")
 
     def written_back(self) -> list[str]:
-        """The paths that its output puts back as they were committed, as in `git diff | git apply -R`."""
+        """The paths that it puts back with another command's help, as in `git diff | git apply -R`."""
         command, following, git = self._command, self._following, self.git
+        if git.verb in ("checkout", "restore") and git.options.has("-p", "--patch") and "yes" in command.fed_by:
+            return [] if git.options.has("-S", "--staged") else git.options.after_dashes or ["."]
         if git.verb == "show" and command.output_file and not command.piped_to:
             paths = [name.partition(":")[2] for name in git.options.operands if ":" in name]
             return [path for path in paths if path and self.path(path) == command.output_file]

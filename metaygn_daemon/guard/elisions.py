@@ -36,7 +36,7 @@ _ELISION = re.compile(
     rf"|.*(?:unchanged|omitted|truncated) for brevity$"
 )
 _ELISION_WITH_DOTS = re.compile(
-    rf"{_THE_REST}(?:(?: \S+){{0,3}}$| of\b|.*{_CODE})|.*{_IS_KEPT}|same as above$|snip$"
+    rf"{_THE_REST}(?:(?: \S+){{0,3}}$| of\b|.*{_CODE})|(?:\S+ ){{0,3}}{_IS_KEPT}|same as above$|snip$"
 )
 
 

@@ -79,10 +79,19 @@ def _compressor(ending: str) -> Callable[[list[str]], list[Effect]]:
     return effects
 
 
+def _gpg(arguments: list[str]) -> list[Effect]:
+    options = Options(arguments, "-o --output -r --recipient --passphrase")
+    if not options.has("-c", "--symmetric", "-e", "--encrypt"):
+        return []
+    output = options.value("-o", "--output")
+    return [Effect(Action.COPY, path, into=output or f"{path}.gpg") for path in options.operands]
+
+
 PACKERS: dict[str, Callable[[list[str]], list[Effect]]] = {
     **dict.fromkeys(_TARS, _tar),
     **dict.fromkeys(_SEVEN_ZIPS, _seven_zip),
     "zip": _zip,
+    "gpg": _gpg,
     "gzip": _compressor(".gz"),
     "bzip2": _compressor(".bz2"),
     "xz": _compressor(".xz"),

@@ -110,9 +110,12 @@ def _gh(arguments: list[str]) -> list[Effect]:
 
 
 def _openssl(arguments: list[str]) -> list[Effect]:
+    options = Options(arguments, "-in -out")
+    if arguments[:1] in (["enc"], ["base64"]) and options.has("-out"):
+        return [Effect(Action.COPY, path, into=options.value("-out")) for path in options.values("-in")]
     if {"-noout", "-pubout", "-out", "x509"} & set(arguments) or "-in" not in arguments:
         return []
-    return _reads(arguments[arguments.index("-in") + 1 :][:1])
+    return _reads(options.values("-in"))
 
 
 def _mail(arguments: list[str]) -> list[Effect]:

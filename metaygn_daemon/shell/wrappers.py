@@ -52,6 +52,12 @@ _PREFIXES: dict[str, _Prefix] = {
     "caffeinate": _Prefix("-t -w"),
     "strace": _Prefix("-e -o -p -s"),
     "ltrace": _Prefix("-e -o -p -s"),
+    "run0": _Prefix("-u --user -g --group -D --chdir", folder="-D --chdir"),
+    "gosu": _Prefix(skip=1),
+    "su-exec": _Prefix(skip=1),
+    "valgrind": _Prefix(),
+    "entr": _Prefix(),
+    "screen": _Prefix("-S -c -t"),
     "unshare": _Prefix(
         "-R --root -w --wd -S --setuid -G --setgid --map-user --map-users --map-group --map-groups "
         "--propagation --setgroups --monotonic --boottime",
@@ -241,6 +247,12 @@ def _rtk(arguments: list[str]) -> Inner | None:
     return None
 
 
+def _hyperfine(arguments: list[str]) -> Inner:
+    around = ("-p", "--prepare", "-s", "--setup", "-c", "--cleanup")
+    options = Options(arguments, " ".join([*around, "-w --warmup -r --runs -n --export-json --export-markdown"]))
+    return Inner(shell("\n".join([*options.values(*around), *options.operands])))
+
+
 def _yadm(arguments: list[str]) -> Inner:
     """It is git, with the home folder for a checkout."""
     return Inner(["git", "--work-tree=~", *arguments])
@@ -301,6 +313,7 @@ _SPECIAL: dict[str, Callable[[list[str]], Inner | None]] = {
     "flock": _flock,
     "watch": _watch,
     "rtk": _rtk,
+    "hyperfine": _hyperfine,
     "yadm": _yadm,
     "wsl": _wsl,
     "heroku": _heroku,
@@ -313,6 +326,6 @@ _SPECIAL: dict[str, Callable[[list[str]], Inner | None]] = {
     "docker-compose": lambda arguments: _docker(["compose", *arguments]),
     **dict.fromkeys(("docker", "podman", "nerdctl"), _docker),
     **dict.fromkeys(("kubectl", "oc"), _kubectl),
-    **dict.fromkeys(("su", "runuser", "script"), _code_option("-c --command")),
+    **dict.fromkeys(("su", "sg", "runuser", "script"), _code_option("-c --command")),
     **dict.fromkeys(("fly", "flyctl"), _code_option("-C --command", "ssh")),
 }

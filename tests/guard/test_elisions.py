@@ -30,6 +30,7 @@ COMMENTS = """\
   ...rest,
 # ...
 # Other functions
+// Cuts the title to one line, and adds "..." if it was truncated
 prompt = "never write // ... existing code ..."
 // Previous versions kept the same layout"""
 
