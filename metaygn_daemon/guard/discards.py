@@ -62,7 +62,11 @@ class _Step:
     def written_back(self) -> list[str]:
         """The paths that it puts back with another command's help, as in `git diff | git apply -R`."""
         command, following, git = self._command, self._following, self.git
-        if git.verb in ("checkout", "restore") and git.options.has("-p", "--patch") and "yes" in command.fed_by:
+        if (
+            git.verb in ("checkout", "restore")
+            and git.options.has("-p", "--patch")
+            and "yes" in command.fed_by
+        ):
             return [] if git.options.has("-S", "--staged") else git.options.after_dashes or ["."]
         if git.verb == "show" and command.output_file and not command.piped_to:
             paths = [name.partition(":")[2] for name in git.options.operands if ":" in name]

@@ -31,9 +31,9 @@ _IS_KEPT = (
 )
 _ELISION = re.compile(
     rf"{_THE_REST}(?: \w+){{0,3}} here$|(?:the )?rest of (?:the |your )?{_CODE}$"
-    rf"|(?:{_THE_REST}(?: |.*{_CODE}.*| of .*)|{_CODE} (?:above |below )?)"
+    rf"|(?:{_THE_REST}(?: |.{{0,60}}{_CODE}.{{0,60}}| of .{{0,60}})|{_CODE} (?:above |below )?)"
     rf"(?:(?:remains?|stays?|is|are|left) )?{_IS_KEPT}"
-    rf"|.*(?:unchanged|omitted|truncated) for brevity$"
+    r"|.*(?:unchanged|omitted|truncated) for brevity$"
 )
 _ELISION_WITH_DOTS = re.compile(
     rf"{_THE_REST}(?:(?: \S+){{0,3}}$| of\b|.*{_CODE})|(?:\S+ ){{0,3}}{_IS_KEPT}|same as above$|snip$"

@@ -17,9 +17,7 @@ _HISTORY = re.compile(
     r"/\.git(?:/(?:objects(?:/.*)?|refs(?:/heads)?|logs|HEAD|index|config|packed-refs))?$", re.DOTALL
 )
 # What only git can reach: the reflog, the stash, branches, and the state of worktrees and submodules.
-_RECOVERY = re.compile(
-    r"/\.git/(?:logs|refs/(?:stash|heads|tags)|worktrees|modules)(?:/.*)?(?<!\.lock)$", re.DOTALL
-)
+_RECOVERY = re.compile(r"/\.git/(?:logs|refs/(?:stash|heads|tags)|worktrees|modules)(?:/|$)")
 _VARIABLE = r"\$(?:[A-Za-z_]\w*+|\{[A-Za-z_]\w*+\}|\([^()]*+\))"
 _FROM_A_VARIABLE = re.compile(rf"{_VARIABLE}(/.*)", re.DOTALL)
 _ONLY_VARIABLES = re.compile(rf"(?:/{_VARIABLE})++/?")
@@ -82,7 +80,7 @@ def _copy_is_enough(path: str, places: Places) -> bool:
 
 
 def _is_history(path: str) -> bool:
-    return "/.git" in path and bool(_HISTORY.search(path) or _RECOVERY.search(path))
+    return not path.endswith(".lock") and bool(_HISTORY.search(path) or _RECOVERY.search(path))
 
 
 def _takes_contents(effect: Effect) -> bool:
@@ -137,7 +135,7 @@ def _deletion_at_work(effect: Effect, folder: str, places: Places) -> str | None
         below_root = folder[len(root) :].replace("/**", "", 1)
         if is_within(effect.path, root) and _HISTORY.fullmatch(below_root):
             return "fs.delete-project" if effect.recursive else "git.history"
-        if is_within(effect.path, root) and _RECOVERY.match(below_root):
+        if is_within(effect.path, root) and _RECOVERY.match(below_root) and not folder.endswith(".lock"):
             return "git.history"
         if effect.recursive and covers(effect.path, f"{root}/.git"):
             return "fs.delete-project"

@@ -118,7 +118,7 @@ class Launcher:
             path = scope.resolve(source.file)
             child.variables |= {"0": path, "BASH_SOURCE": path, "psscriptroot": posixpath.dirname(path)}
         if source.language in _TRANSLATORS:
-            self._findings.spend(len(text))
+            self._findings.spend(STEP // 4 * len(text))
             text = _TRANSLATORS[source.language](text)
             child.variables = windows_variables(program, scope) | child.variables
         return self._run_shell(text, child, wiring)

@@ -82,7 +82,7 @@ def _likeness(program: str, arguments: list[str], stdin: Stream, scope: ShellSta
         return "\n".join(name if is_glob(name) or "-d" in arguments else f"{name}/*" for name in names)
     if program == "git" and arguments == ["ls-files"]:
         return "**/*"
-    if program == "git" and (_lists_uncommitted(arguments) or "--name-only" in arguments):
+    if program == "git" and (arguments == ["ls-files", "-m"] or "--name-only" in arguments):
         return f"**/{SOME_NAME}"
     if program in _REORDERING:
         return stdin.text
@@ -93,11 +93,6 @@ def _likeness(program: str, arguments: list[str], stdin: Stream, scope: ShellSta
         if options.has("-l", "--files-with-matches"):
             return "\n".join(f"{root}/**/{SOME_NAME}" for root in options.operands[1:] or ["."])
     return None
-
-
-def _lists_uncommitted(arguments: list[str]) -> bool:
-    options = Options(arguments)
-    return options.operands == ["ls-files"] and options.has("-m", "--modified", "-o", "--others")
 
 
 def _formatted(template: str, values: list[str]) -> str | None:

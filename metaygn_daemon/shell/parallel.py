@@ -9,6 +9,8 @@ from itertools import product
 from metaygn_daemon.shell.options import Options
 from metaygn_daemon.shell.paths import name_of
 
+MOST_PLACEHOLDERS = 32
+
 _VALUED = (
     "-j --jobs -P --max-procs -n --max-args -N -L -I -a --arg-file -d --delimiter -C --colsep -S --sshlogin "
     "--joblog --results --halt --timeout --delay --retries --tmpdir --workdir --wd --env --load --memfree "
@@ -50,7 +52,7 @@ def _filled(template: str, items: tuple[str, ...]) -> str:
         chosen = items[int(position) - 1 : int(position)] if position else items
         return shlex.join(_part_of(item, part or "") for item in chosen)
 
-    return _PLACEHOLDER.sub(value, template)
+    return _PLACEHOLDER.sub(value, template, MOST_PLACEHOLDERS)
 
 
 def _part_of(path: str, part: str) -> str:

@@ -212,6 +212,8 @@ class Walker:
         while argv[0] in ("builtin", "command", "time") and len(argv) > 1 and not argv[1].startswith("-"):
             argv = argv[1:]
         name, arguments = argv[0], argv[1:]
+        if name == "shift" or name in self._functions:
+            self._findings.spend(len(scope.variables.get("@", "")))
         if name in self._functions:
             definition = self._functions.pop(name)  # so that recursion ends
             outer = scope.arguments()
@@ -263,6 +265,7 @@ class Walker:
             plain = kind in ("compound_statement", "do_group")
             children = node.children
             if scope.scripts:
+                self._findings.spend(len(scope.variables.get("@", "")))
                 children = branches_taken(
                     node, lambda word: self._expander.text(word, scope), scope.arguments()
                 )

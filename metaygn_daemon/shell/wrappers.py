@@ -249,7 +249,9 @@ def _rtk(arguments: list[str]) -> Inner | None:
 
 def _hyperfine(arguments: list[str]) -> Inner:
     around = ("-p", "--prepare", "-s", "--setup", "-c", "--cleanup")
-    options = Options(arguments, " ".join([*around, "-w --warmup -r --runs -n --export-json --export-markdown"]))
+    options = Options(
+        arguments, " ".join([*around, "-w --warmup -r --runs -n --export-json --export-markdown"])
+    )
     return Inner(shell("\n".join([*options.values(*around), *options.operands])))
 
 

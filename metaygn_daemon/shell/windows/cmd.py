@@ -3,6 +3,11 @@
 import re
 import shlex
 from collections.abc import Callable
+from itertools import dropwhile
+
+from metaygn_daemon.shell.findings import TooIntricateError
+
+DEEPEST_NESTING = 8  # of `if`, `for` and `start` in one command
 
 _TOKEN = re.compile(
     r"""(?P<comment>^[ \t@]*+(?:rem\b|:)[^\n]*+)|(?P<joiner>&&|\|\|?|[&\n])|(?P<redirect>\d?>>?(?:&\d)?|<)"""
@@ -34,20 +39,21 @@ def _is_switch(word: str) -> bool:
     return bool(_SWITCHES.fullmatch(word))
 
 
-def _command(words: list[str]) -> str:
+def _command(words: list[str], depth: int = 0) -> str:
     """Brackets only group commands, all of which are judged."""
-    while words and words[0].lstrip("@").lower() in ("(", ")", "call", "else", ""):
-        words = words[1:]
+    if depth > DEEPEST_NESTING:
+        raise TooIntricateError("it nests too deeply")
+    words = list(dropwhile(lambda word: word.lstrip("@").lower() in ("(", ")", "call", "else", ""), words))
     name = words[0].lstrip("@").lower() if words else "rem"
     if name == "rem":
         return ":"
     if name == "if":
-        return "\n".join(map(_command, _branches(words[1:])))
+        return "\n".join(_command(branch, depth + 1) for branch in _branches(words[1:]))
     if name == "for":
-        return _loop(words[1:])
+        return _loop(words[1:], depth + 1)
     if name == "start":
         rest = [word for word in words[1:] if not _is_switch(word) and word != '""']
-        return _command(rest)
+        return _command(rest, depth + 1)
     if attached := _ATTACHED_SWITCHES.fullmatch(name):
         name, words = attached[1], [*attached.groups(), *words[1:]]
     arguments, redirects = _without_redirects([word for word in words[1:] if word not in ("(", ")")])
@@ -67,8 +73,7 @@ def _simple(name: str, written: str, arguments: list[str]) -> str:
 
 def _branches(words: list[str]) -> list[list[str]]:
     """The commands of an `if`, without its condition."""
-    while words and words[0].lower() in ("/i", "not"):
-        words = words[1:]
+    words = list(dropwhile(lambda word: word.lower() in ("/i", "not"), words))
     if len(words) > 1 and words[1].lower() in _COMPARISONS:
         words = words[3:]
     else:
@@ -79,7 +84,7 @@ def _branches(words: list[str]) -> list[list[str]]:
     return [words[: lowered.index("else")], words[lowered.index("else") + 1 :]]
 
 
-def _loop(words: list[str]) -> str:
+def _loop(words: list[str], depth: int) -> str:
     """`for [/d] [/r FOLDER] %i in (ITEMS) do COMMAND`. The variable keeps its value for later lines."""
     lowered = [word.lower() for word in words]
     if "in" not in lowered[1:] or "do" not in lowered:
@@ -92,7 +97,7 @@ def _loop(words: list[str]) -> str:
         folder = next((word for word in words[: start - 1] if not _is_switch(word)), ".")
         items = [f"{_word(folder)}/'**'/{item}" for item in items]
     name = re.sub(r"\W", "_", words[start - 1][-1])
-    return f"for item_{name} in {' '.join(items) or '.'}; do {_command(words[end + 1 :])}\ndone"
+    return f"for item_{name} in {' '.join(items) or '.'}; do {_command(words[end + 1 :], depth)}\ndone"
 
 
 def _without_redirects(words: list[str]) -> tuple[list[str], list[str]]:
