@@ -78,6 +78,7 @@ class Engine:
                 replayed=replayed,
                 policy=policy,
             )
+            self.journal.unload_resting()
             self.journal.adopt(session)
         if event.cwd and not session.project:
             lifecycle.set_project(session, project(event.cwd))

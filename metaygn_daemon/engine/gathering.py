@@ -14,7 +14,7 @@ from metaygn_daemon.engine.snapshots import Snapshots
 from metaygn_daemon.engine.survey import Survey
 from metaygn_daemon.engine.texts import with_texts
 from metaygn_daemon.loop.context import Facts
-from metaygn_daemon.model.events import Event, Place
+from metaygn_daemon.model.events import Event, Place, ToolCall
 from metaygn_daemon.model.session import Session
 
 
@@ -32,9 +32,11 @@ class Gatherer:
         found = facts.gather(session, event)
         found = await self._with_workspace(found, session, event, survey)
         found = await self._checks.add_to(found, session, event, place)
-        found = await with_commits(found, session, event)
-        found = await with_mismatches(found, session, event)
-        found = await self._with_stakes(found, session, event, survey)
+        if event.results:
+            found = await with_commits(found, session, event)
+            found = await with_mismatches(found, session, event)
+        if event.call and survey.losses:
+            found = await self._with_stakes(found, session, event.call, survey)
         found = await with_texts(found, session, event, self._snapshots)
         found = await self._memories.add_to(found, session, event)
         found = self._engine.with_reported_edits(session, found)
@@ -51,9 +53,7 @@ class Gatherer:
             await self._credentials.learn_from_changes(session, seen.facts.changes)
         return structs.replace(found, workspace=seen.facts, warning=found.warning or seen.warning)
 
-    async def _with_stakes(self, found: Facts, session: Session, event: Event, survey: Survey) -> Facts:
-        if event.call is None or not survey.losses:
-            return found
+    async def _with_stakes(self, found: Facts, session: Session, call: ToolCall, survey: Survey) -> Facts:
         settings = self._engine.world.settings.snapshots
-        at_stake = await stakes.gather(survey.losses, session, event.call, self._snapshots, settings)
+        at_stake = await stakes.gather(survey.losses, session, call, self._snapshots, settings)
         return structs.replace(found, stakes=stakes.without_ended_sessions(at_stake, self._engine.journal))

@@ -5,6 +5,7 @@ that the guard could not finish judging gets a question.
 """
 
 import asyncio
+import os
 import sqlite3
 import time
 from collections.abc import Callable
@@ -111,7 +112,8 @@ class Hooks:
         self, session: Session, event: Event, call: ToolCall, place: Place, *, heavy: bool
     ) -> Event:
         """Give the call the text of the scripts that it runs. Most calls run none."""
-        if not (heavy or wanted_files(call, place, session.ledger.files)):
+        is_here = os.access(place.project, os.F_OK)
+        if not (is_here and (heavy or wanted_files(call, place, session.ledger.files))):
             return event
         run = self._workers.run if heavy else asyncio.to_thread
         call = await run(with_files_on_disk, call, place, session.ledger.created_files)

@@ -28,7 +28,7 @@ from metaygn_daemon.model.checks import Check, Status
 from metaygn_daemon.model.effects import Effect
 from metaygn_daemon.model.episodes import Action, Episode, Observation
 from metaygn_daemon.model.events import Event, EventKind, ToolResult
-from metaygn_daemon.model.session import Changed, Session
+from metaygn_daemon.model.session import Changed, Ledger, Session
 from metaygn_daemon.model.verdicts import Decision, Topology, Verdict
 from metaygn_daemon.session import episode_records, lifecycle, tasks
 
@@ -81,6 +81,7 @@ def step(session: Session, event: Event, world: World, facts: Facts) -> Step:
     lifecycle.note_event(session, event)
     lifecycle.note_workspace(session, facts.workspace)
     place = world.place_of(session, event)
+    before = _outline(session.ledger)
     errors: list[tuple[str, Exception]] = []
     contexts, verdicts, seen, reported = [], [], [], []
     for result in _new_results(session, event) or [None]:
@@ -100,7 +101,7 @@ def step(session: Session, event: Event, world: World, facts: Facts) -> Step:
     if errors:
         verdict.faults = tuple(stage for stage, _ in errors)
     lifecycle.note_if_stuck(session)
-    changed = Changed.EPISODES if effects or len(contexts) > 1 else _changed_by(contexts[0], verdict)
+    changed = Changed.EPISODES if effects or len(contexts) > 1 else _changed_by(contexts[0], before)
     return Step(
         verdict, effects, seen, errors, _consultation(contexts, verdict), changed, reported, facts.warning
     )
@@ -149,16 +150,20 @@ def _less_what_was_entered(facts: Facts) -> Facts:
     return structs.replace(facts, reported_by_others=()) if facts.reported_by_others else facts
 
 
-def _changed_by(context: EventContext, verdict: Verdict) -> Changed:
+def _outline(ledger: Ledger) -> object:
+    """It differs once a field of the ledger or of its task is set, but not when a collection is added to."""
+    return structs.astuple(ledger), ledger.task and structs.astuple(ledger.task)
+
+
+def _changed_by(context: EventContext, outline_before: object) -> Changed:
     """Most events are reads, or calls that have yet to run, and need only a part of the session saved."""
     facts, workspace = context.facts, context.facts.workspace
     has_news = facts.proofs or facts.reported_by_others or (workspace and workspace.changes)
     if has_news or context.new_task or context.guard or context.proposals or context.examined_failure:
         return Changed.EPISODES
-    is_call, is_single = context.event.kind is EventKind.TOOL_CALL, verdict.topology is Topology.SINGLE
-    if is_call and is_single and not (workspace or context.said):
-        return Changed.SESSION
-    return Changed.LEDGER if is_call or is_single else Changed.EPISODES
+    if context.event.kind is EventKind.TOOL_CALL:
+        return Changed.SESSION if _outline(context.session.ledger) == outline_before else Changed.LEDGER
+    return Changed.LEDGER if context.topology is Topology.SINGLE else Changed.EPISODES
 
 
 def _urgency(verdict: Verdict) -> tuple[bool, bool]:

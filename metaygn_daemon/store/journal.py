@@ -19,12 +19,14 @@ from metaygn_daemon.session.upgrade import upgrade
 from metaygn_daemon.store.checkouts import SAME_PROJECT
 
 SESSIONS_IN_MEMORY = 128
+RESTING_IN_MEMORY = 16  # of those between turns, when another begins
 SESSIONS_BESIDE = 8
 TEXT_CHARACTERS = 2000
 FAILURES_KEPT = 5
 NOT_A_PROBE = f"id NOT GLOB '{PROBE_PREFIX}*'"
 # Sorts sessions by their last event. It is one integer, so that it can be a cursor: milliseconds, then row.
 RECENCY = "((CAST(max(0, min(coalesce(last_seen, 0), 4e9)) * 1000 AS INTEGER) << 20) + number % 1048576)"
+_AT_WORK = (Phase.WORKING, Phase.STUCK)
 _NO_LEDGER = Ledger()
 _pack = msgspec.msgpack.Encoder().encode
 _unpack_session = msgspec.msgpack.Decoder(Session).decode
@@ -133,6 +135,11 @@ class Journal:
     def unload(self, session_id: str) -> None:
         self._loaded.pop(session_id, None)
 
+    def unload_resting(self) -> None:
+        resting = [key for key, loaded in self._loaded.items() if loaded.session.phase not in _AT_WORK]
+        for session_id in resting[:-RESTING_IN_MEMORY]:
+            self.unload(session_id)
+
     def unload_idle(self, before: float) -> None:
         for session_id in [key for key, at in self._loaded.items() if (at.session.last_seen or 0) < before]:
             self.unload(session_id)
@@ -140,6 +147,8 @@ class Journal:
     def save(self, session: Session, changed: Changed = Changed.EPISODES) -> int:
         """Returns the session's row number. `changed` says how much can differ from the last save."""
         execute, loaded = self._write, self._loaded.get(session.id) or _Loaded(session)
+        if loaded.session is not session:  # it was dropped while it was being judged, and read back since
+            loaded.session, loaded.number = session, None
         state = _pack(structs.replace(session, ledger=_NO_LEDGER))
         row = (session.id, session.project, session.last_seen, session.ledger.task is not None, state)
         # Another process may have removed the row since, so the quick way is not trusted blindly.

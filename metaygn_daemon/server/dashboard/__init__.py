@@ -26,7 +26,7 @@ from metaygn_daemon.server.http import ENGINE, HOME, HOOKS
 def setup(app: web.Application, worker_setup: Setup) -> None:
     app[pages.CODES] = LaunchCodes()
     app[pages.COOKIES] = Cookies(app[HOME], app[ENGINE].world.own_port or 0)
-    app[FEED], app[METER] = Feed(), Meter(app)
+    app[FEED], app[METER] = Feed(), Meter()
     app[HOOKS].listeners.extend((app[METER].hear, app[FEED].hear))
     app.on_shutdown.append(app[FEED].close)
     app[review_routes.WORKER], app[review_routes.PROVING] = Workers(worker_setup, most=1), {}
