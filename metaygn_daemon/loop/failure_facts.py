@@ -16,7 +16,7 @@ from metaygn_daemon.checks.runners import is_typed_alike
 from metaygn_daemon.checks.usual import without_trimmings
 from metaygn_daemon.coach.attempts import listed, net_lines
 from metaygn_daemon.coach.ladder import name_of
-from metaygn_daemon.coach.recurrence import edits_are_about, files_of
+from metaygn_daemon.coach.recurrence import edits_are_about, files_of, request_is_about
 from metaygn_daemon.loop.context import EventContext
 from metaygn_daemon.loop.earlier_sessions import Precedent, precedent_of
 from metaygn_daemon.model.checks import Check, CheckKind, Failure, Status, UsualCommand
@@ -25,6 +25,7 @@ from metaygn_daemon.model.session import Evidence
 from metaygn_daemon.model.text import counted, quote
 from metaygn_daemon.session import authorship, checks, files_seen, versions
 from metaygn_daemon.session.episodes import FailedCheck
+from metaygn_daemon.session.net_change import changed_code
 from metaygn_daemon.shell.paths import is_within, relative
 
 MOST_FACTS = 3
@@ -157,10 +158,15 @@ def _precedent(context: EventContext, failed: FailedCheck, failure: Failure) -> 
 
 
 def _left_by_earlier_session(context: EventContext, precedent: Precedent, check: Check) -> str:
-    if not context.session.ledger.last_code_edit:
-        return ""  # the agent knows that it is not to blame
-    names = listed([name_of(failure.subject) for failure in precedent.left_failing if failure.subject])
-    if len(precedent.left_failing) == len(check.failures):
+    """It is news only to an agent that may blame its edits, and is not at work on that failure anyway."""
+    edited, goal = changed_code(context.session.ledger), context.task.goal if context.task else ""
+    old = [
+        failure
+        for failure in precedent.left_failing
+        if edited and not (edits_are_about(edited, failure) or request_is_about(goal, failure))
+    ]
+    names = listed([name_of(failure.subject) for failure in old if failure.subject])
+    if len(old) == len(check.failures):
         names = "It" if len(check.failures) == 1 else "All that is shown"
     if not names:
         return ""

@@ -307,6 +307,13 @@ def test_a_failure_that_an_earlier_session_left_is_said_to_be_old(agent, loop, f
     assert said.endswith(f"{names} failed in the same way in an earlier session, with no pass seen since.")
 
 
+def test_an_old_failure_is_no_news_to_an_agent_that_is_at_work_on_it(agent, loop):
+    agent.test("test_add")
+    later = later_session(loop, "s2")
+    later.edit("calc.py")
+    assert kinds(later.test("test_add")) == []
+
+
 def test_an_old_failure_is_no_fact_once_it_has_passed_or_reads_differently(agent, loop):
     agent.test("test_add")
     other_way = later_session(loop, "s2")

@@ -105,7 +105,7 @@ def test_a_lesson_has_helped_only_if_the_agent_did_what_it_said(agent, loop, lin
 def test_a_lesson_that_does_not_help_retires(agent, loop):
     fix(agent)
     first_answers = [Agent(loop, f"later{number}").try_and_fail(2)[0] for number in range(4)]
-    assert kinds(*first_answers) == ["lesson"] * 3 + ["critique"]  # that earlier sessions left it failing
+    assert kinds(*first_answers) == ["lesson"] * 3
 
 
 def test_an_untried_lesson_gets_its_turn_and_the_one_that_helps_wins(agent, loop):
