@@ -15,6 +15,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from metaygn_daemon.loop.records import WITHHELD_OUTPUT
+from metaygn_daemon.loop.shown_secrets import secrets_in_result, shows_secret
+from metaygn_daemon.model.events import Place, ToolCall, ToolResult
+from metaygn_daemon.privacy import known
+from metaygn_daemon.privacy.files import is_credential_file
+from metaygn_daemon.shell import analyse
 from metaygn_daemon.memory import notebook
 from metaygn_daemon.memory.store import reading, writing
 from metaygn_daemon.model.settings import Settings
@@ -41,6 +47,13 @@ _TABLES = {
 }
 _PROJECTS = {"sessions": "project", "lessons": "project", "projects": "key"}
 _REMEMBERED = 4096  # strings. Most of a row is the names of its fields
+_OUTPUTS = """
+SELECT DISTINCT json_extract(value, '$.action.command') AS command, json_extract(value, '$.output') AS output
+FROM events, json_each(entry, '$.calls')
+WHERE command NOT NULL AND length(output) >= 8 AND output NOT LIKE '[withheld%' AND output != '[REDACTED]'
+AND NOT coalesce(json_extract(value, '$.failed'), 0)
+"""
+_ANYWHERE = Place("/project", "/project", "/home/user")
 UNREADABLE = (OSError, EOFError, sqlite3.DatabaseError, tarfile.TarError, zlib.error)
 
 
@@ -55,16 +68,32 @@ class _Search:
     def __init__(self) -> None:
         self._places: Counter[str] = Counter()
         self._kinds: dict[str, str] = {}  # by secret
+        self._printed: set[str] = set()
         self.clean = lru_cache(_REMEMBERED)(self._clean)
 
     def _clean(self, text: str) -> str:
+        if text in self._printed:
+            self._kinds[text] = "output of a command that prints one"
+            return WITHHELD_OUTPUT
         found = {secret: kind for kind, secret in secrets_in(text)}
         self._kinds |= found
         return redact(text) if found else text
 
+    def note_outputs(self, db: sqlite3.Connection) -> None:
+        """Those that would be withheld today. They have no shape of their own to be known by."""
+        if "events" not in _tables(db):
+            return
+        for command, output in db.execute(_OUTPUTS):
+            script = analyse(command, _ANYWHERE)
+            if shows_secret(script) or any(map(is_credential_file, script.reads)):
+                self._printed.add(output)
+                known.add(secrets_in_result(ToolResult(ToolCall.shell(command), output), script))
+        self.clean.cache_clear()
+
     def in_database(self, path: Path) -> None:
         """The journal or the memory, of any version."""
         with closing(open_reader(path)) as db:
+            self.note_outputs(db)
             for place, tables in _TABLES.items():
                 for table in _tables(db).intersection(tables):
                     self._places[place] += sum(1 for _ in rewrites(db, table, self.clean))
@@ -127,8 +156,11 @@ def find_in_copy(home: Home, path: Path) -> Found:
 
 def erase(home: Home, settings: Settings) -> None:
     """With the daemon stopped. A signed record cannot be changed, so it is erased; the rest is redacted."""
-    clean = _Search().clean
+    search = _Search()
+    clean = search.clean
     if home.database.exists():
+        with closing(open_reader(home.database)) as db:
+            search.note_outputs(db)
         _erase_from_journal(home, settings, clean)
     if home.memory_database.exists():
         _erase_from_memory(home, clean)

@@ -42,11 +42,17 @@ def secrets_of(event: Event, place: Place) -> tuple[tuple[str, ...], tuple[str, 
         read = list(filter(is_credential_file, files_read(result.call, script)))
         changed = (edit.path for edit in (result.call.edits or script.edits)[:MOST_FILES])
         files += [*read, *filter(is_credential_file, changed)]
-        if shows_secret(script):
-            secrets += _printed(result)
-        elif read:
-            secrets += secrets_in_output(result.output)
+        if read or shows_secret(script):
+            secrets += secrets_in_result(result, script)
     return tuple(secrets[:MOST_SECRETS]), tuple(files[:MOST_FILES])
+
+
+def secrets_in_result(result: ToolResult, script: Script) -> list[str]:
+    """Of a call whose output is withheld. The agent may well type them into its next command."""
+    is_one_word = len(result.output.split(maxsplit=1)) == 1
+    if is_one_word and shows_secret(script) and not result.failed:
+        return secrets_in_file(result.output.strip())
+    return secrets_in_output(result.output)
 
 
 def _prints_secret_variable(command: Command) -> bool:
@@ -65,11 +71,3 @@ def _written(edits: Sequence[FileEdit]) -> Iterator[str]:
     for edit in edits[:MOST_FILES]:
         if edit.new and is_credential_file(edit.path):
             yield from secrets_in_output(edit.new)
-
-
-def _printed(result: ToolResult) -> list[str]:
-    """The agent may well type it into its next command."""
-    is_one_word = len(result.output.split(maxsplit=1)) == 1
-    if is_one_word and not result.failed:
-        return secrets_in_file(result.output.strip())
-    return secrets_in_output(result.output)

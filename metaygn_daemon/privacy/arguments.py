@@ -49,6 +49,8 @@ ARGUMENTS = (
         "ldapsearch -D cn=admin -w {}",
         "ldapsearch -W -b dc=corp",
     ),
+    _after("openssl enc|nuget push", "-k +", "openssl enc -aes-256-cbc -k {}", "openssl enc -kfile key.txt"),
+    _after("sqlplus|expdp|impdp", r"\w+/", "sqlplus system/{}@orcl", "sqlplus / as sysdba"),
     _after("redis-cli|valkey-cli", "(?:-a|AUTH|auth) +", "redis-cli -h cache -a {}", "redis-cli ping"),
     _after(
         r"gh secret set|az keyvault secret set|ssm put-parameter|secretsmanager",

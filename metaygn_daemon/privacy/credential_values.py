@@ -147,8 +147,8 @@ def _could_be_secret(value: str) -> bool:
 
 
 def _is_out_of_the_ordinary(name: str, value: str) -> bool:
-    if value.isdigit():
-        return "pin" in words_of(name)
+    if not {"pin", "phrase"}.isdisjoint(words_of(name)):  # they look like a number and like a sentence
+        return True
     if _ORDINARY_SHAPE.fullmatch(value):
         return False
     return len(value) >= _SHORTEST_UNNAMED or (len(value) >= 8 and mixes_letters_and_digits(value))

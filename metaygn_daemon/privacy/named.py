@@ -12,7 +12,7 @@ _MORE_WORDS = r"(?:[A-Z0-9_-][\w-]*)?"
 _PLAIN_NAME = rf"[\w.-]*(?i:{PLAIN_WORDS}){_MORE_WORDS}"
 _VAGUE_NAME = rf"[\w.-]*(?i:{VAGUE_WORDS}){_MORE_WORDS}"
 _NAME = rf"[\w.:-]*(?i:{PLAIN_WORDS}|{VAGUE_WORDS}){_MORE_WORDS}"
-_PLAIN_CUES = r"pass|pw|secret|mnemonic|phrase|key|token"
+_PLAIN_CUES = r"pass|pw|psk|secret|mnemonic|phrase|key|token"
 _END_OF_NAME = r"""(?:\\?["']\]?|\[\])?"""
 _OPERATOR = r"(?:: ?(?:str|string|String|&str|SecretStr))?[ \t]*(?::=|=>|\?=|=)[ \t]*|[ \t]*:[ \t]*"
 _ODD_VALUE = (  # it has a letter beside a digit, or changes case more often than a name does
@@ -149,7 +149,7 @@ NAMED = (
     ),
     Rule(
         "default for a variable",
-        rf"""(?:(?i:env|environ\.get|setdefault|define|property|env\.fetch)\(["']|env\.)({_NAME})"""
+        rf"""(?:(?i:env|environ\.get|setdefault|define|property|env\.fetch)\( ?["']|env\.)({_NAME})"""
         f"({_OTHERWISE})",
         hides=(
             'monkeypatch.setenv("API_KEY", "' + fake(12) + '")',

@@ -28,7 +28,7 @@ class Secrecy(IntEnum):
 
 # For patterns. Any value may be a secret after the first, and only an odd one after the second.
 PLAIN_WORDS = (
-    r"pass(?:word|wd|phrase|code)s?|[_.-]pass|(?:db|user|admin|smtp|mail|ssh|store|key)pass|pwd?"
+    r"pass(?:word|wd|phrase|code)s?|[_.-]pass|(?:db|user|admin|smtp|mail|ssh|store|key)pass|pwd?|psk"
     r"|secrets?|mnemonic|seed[_-]?phrase|key[_-]?base"
     r"|(?:api|access|secret|private|signing|encryption|master|license|account|app)[_.-]?keys?"
     r"|(?:api|auth|access|refresh|session|bearer|bot|private|hook|github|gh|npm)[_.-]?tokens?"
@@ -38,7 +38,7 @@ VAGUE_WORDS = r"keys?|tokens?|auth|cred(?:ential)?s?|sig(?:nature)?|salt|pepper|
 _WHOSE = r"(?:db|database|user|admin|root|smtp|mail|email|ssh|ftp|bind|ldap|redis|mysql|pg|store|key|proxy)"
 _MEANINGS = {
     Secrecy.PASSWORD: (
-        rf"[a-z]*pass(?:word|wd|phrase|code)s?|{_WHOSE}_?(?:pass|pwd?)|(?<=_)pwd?|mnemonic|seed_phrase"
+        rf"[a-z]*pass(?:word|wd|phrase|code)s?|{_WHOSE}_?(?:pass|pwd?)|(?<=_)pwd?|psk|mnemonic|seed_phrase"
     ),
     Secrecy.CREDENTIAL: (
         r"[a-z]*(?:api|access|secret|private|signing|encryption|master|license|account|app)_?keys?(?:_base)?"

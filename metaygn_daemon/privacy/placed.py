@@ -7,6 +7,7 @@ from metaygn_daemon.privacy.names import PLAIN_WORDS, is_secret
 from metaygn_daemon.privacy.rule import Rule, Span, fake, if_random, unless_stand_in
 from metaygn_daemon.privacy.values import is_token, mixes_letters_and_digits
 
+_PUBLIC = re.compile(rb"(?i)pub|host|fingerprint|sha|cache|page|next|\bid\b")
 _PORT = re.compile(rb"\d{2,5}[/?#]")
 
 
@@ -23,6 +24,12 @@ def _unless_port(match: Any) -> Span | None:
 
 def _if_token(match: Any) -> Span | None:
     return match.span(1) if is_token(match[1].decode()) else None
+
+
+def _if_named_token(match: Any) -> Span | None:
+    """Digests are in one case, so one of those is not enough."""
+    is_public = _PUBLIC.search(match.string, max(0, match.start() - 12), match.start(1))
+    return None if is_public or match[1].islower() else _if_token(match)
 
 
 PLACED = (
@@ -104,6 +111,14 @@ PLACED = (
         hides=("the password is sw0rdfish.", "my API key: " + fake(20), "le mot de passe est sw0rdfish"),
         spares=("the password is incorrect", "the token is base64-encoded", "if token is sentinel2:"),
         narrow=_if_told,
+    ),
+    Rule(
+        "token after a word for one",
+        r"""(?i:password|secret|[ _]key|token|salt)\b(?:[ "',:]+\w{1,10}\b){0,3}[ "',:]+([\w+/-]{14,})""",
+        hides=("Generated password for the first login: " + fake(14), "Unseal Key 1: " + fake(44)),
+        spares=("the host's public key is " + fake(44), "the token in commit 9f3a7c1e5b8d20469f3a"),
+        narrow=_if_named_token,
+        cue=r"""(?i:password|secret|[ _]key|token|salt)[ "',:]""",
     ),
     Rule(
         "XML element",

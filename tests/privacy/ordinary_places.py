@@ -132,6 +132,14 @@ BY_PLACE = [
     typed("psql -c \"ALTER ROLE app PASSWORD '§'\"", password()),
     typed("PGPASSWORD=§ psql -h db", words()),
     typed("smbclient //nas/share -U 'ann%§'", password()),
+    shown("define( 'AUTH_SALT', '§' );", token(48)),
+    shown("[wifi-security]\nkey-mgmt=wpa-psk\npsk=§", words()),
+    shown("Generated admin password for first login: §", token(14)),
+    shown("Unseal Key 1: §", token(44)),
+    typed("openssl enc -aes-256-cbc -k § -in a -out b", password()),
+    typed("sqlplus system/§@orcl", password()),
+    typed("ngrok config add-authtoken §", token(27) + "_" + token(21)),
+    typed("dotnet nuget push a.nupkg -k § -s feed", token(46)),
 ]
 BY_SHAPE = [
     shown("using §", "ops_eyJ" + token(260)),
@@ -169,6 +177,7 @@ KNOWN = [
     known("HOOK_URL=https://chat.example/in/§", "404 for /in/§", token()),
     known("ALARM_PIN=§", "keypad got §", "83920417"),
     known("WEBHOOK_SECRET=§", "assert '§...' == ''", token(40), lambda text: text[:12]),
+    known('BACKUP_PHRASE="§"', "restoring from § now", words(" ")),
 ]
 CASES = [*BY_VALUE, *BY_NAME, *BY_PLACE, *BY_SHAPE, *IN_OUTPUT, *KNOWN]
 

@@ -16,6 +16,7 @@ from tests.trajectories.episodes import checked, exported, key_of, rows
 
 SECRET = words()
 LOGGED = token()
+PRINTED = words()
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +29,7 @@ def written(tmp_path_factory):
             agent.prompt(f"Fix the login, which refuses {word}.")
             agent.test("test_add", error=f"ValueError: {word}")
             agent.propose(f"git push --force origin main -o {word}")
+            agent.run("./safe kv get db", f"login   {PRINTED}")
             agent.edit(new=f"return login('{word}')")
             agent.test()
             agent.stop()
@@ -42,6 +44,7 @@ def written(tmp_path_factory):
         assert daemon.get("/api/memory/search?q=login")["results"]
     with open_trajectories(daemon.home, TrajectorySettings()) as log:
         eventually(lambda: not log.waiting())
+        log._connection.execute("UPDATE events SET entry = replace(entry, './safe', 'vault')")
     with daemon.home.log_file.open("a") as file:
         print(json.dumps({"event": f"DB_PW={LOGGED}"}), file=file)
     (project / ".env").write_text(f"COLOUR={SECRET}\n")
@@ -62,14 +65,14 @@ def earlier(written, tmp_path, monkeypatch):
 def files_with_secrets(home):
     files = (path for path in home.data.rglob("*") if path.is_file() and home.snapshots not in path.parents)
     return {
-        path.name for path in files if any(each.encode() in path.read_bytes() for each in (SECRET, LOGGED))
+        path.name for path in files if any(each.encode() in path.read_bytes() for each in (SECRET, LOGGED, PRINTED))
     }
 
 
 def test_it_tells_where_they_are_and_changes_nothing(earlier, run):
     before = files_with_secrets(earlier)
     printed = run("doctor", "--secrets", status=1)
-    assert "Found 2 secrets" in printed
+    assert "Found 3 secrets" in printed
     assert "Nothing was changed" in printed
     answer = run("doctor", "--secrets", "--json", status=1)
     assert json.loads(answer)["places"].keys() == {"journal", "lessons", "memory", "trajectories", "logs"}

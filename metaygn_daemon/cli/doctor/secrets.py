@@ -54,7 +54,7 @@ def search_and_erase(home: Home, given: Sequence[Path], *, yes: bool, as_json: b
             {"ok": is_clean, "places": found.places, "kinds": found.kinds, "erased": erased, "copies": listed}
         )
     elif erased:
-        show("Erased them. Revoke those that are real: exports and the agents' own transcripts keep theirs.")
+        show("Erased them. Revoke those that are real: snapshots and the agents' transcripts keep theirs.")
     elif found.places:
         tell("Nothing was changed. `metaygn doctor --secrets --yes` erases them.")
     remains.report(left._replace(copies=[]))  # those that hold a secret have been named
