@@ -17,14 +17,14 @@ from msgspec import Struct
 
 from metaygn_daemon.loop.records import WITHHELD_OUTPUT
 from metaygn_daemon.loop.shown_secrets import secrets_in_result, shows_secret
-from metaygn_daemon.model.events import Place, ToolCall, ToolResult
-from metaygn_daemon.privacy import known
-from metaygn_daemon.privacy.files import is_credential_file
-from metaygn_daemon.shell import analyse
 from metaygn_daemon.memory import notebook
 from metaygn_daemon.memory.store import reading, writing
+from metaygn_daemon.model.events import Place, ToolCall, ToolResult
 from metaygn_daemon.model.settings import Settings
+from metaygn_daemon.privacy import known
+from metaygn_daemon.privacy.files import is_credential_file
 from metaygn_daemon.privacy.redact import redact, secrets_in
+from metaygn_daemon.shell import analyse
 from metaygn_daemon.store.database import empty_log, open_database, open_reader, transaction
 from metaygn_daemon.store.home import Home, write_private
 from metaygn_daemon.store.rewriting import Clean, cleaned_cell, drop_cards, rewrites

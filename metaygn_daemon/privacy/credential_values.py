@@ -14,7 +14,6 @@ from metaygn_daemon.privacy.names import Secrecy, describes, is_variable, secrec
 from metaygn_daemon.privacy.values import (
     is_stand_in,
     is_token,
-    looks_random,
     mixes_letters_and_digits,
     word_set,
     words_of,
@@ -24,6 +23,7 @@ MOST_CHARACTERS = 64 << 10
 SHORTEST = 6  # a shorter one would turn up by chance
 _SHORTEST_UNNAMED = 12
 
+_FILE_ENDINGS = (".json", ".key", ".p8", ".p12", ".pem", ".pfx", ".txt")
 _SETTING = re.compile(
     r"""(?<![\w.-])(?P<name>[A-Za-z_][\w.-]{0,100}+)["']?[ \t]{0,40}(?:=|:(?=[\s"\[]))[ \t]{0,40}+"""
     r"""(?:"(?P<double>(?:[^"\\]|\\.){0,8000}+)"|'(?P<single>[^']{0,8000}+)'|`(?P<tick>[^`]{0,8000}+)`"""
@@ -69,14 +69,15 @@ def secrets_in_file(text: str, public: str = "") -> list[str]:
     """Every value is one, unless it looks ordinary. `public` is the file's template, which has defaults."""
     text = text[:MOST_CHARACTERS]
     settings = list(_settings(text))
-    shared = {value for name, value in settings if describes(name)} | {
-        value for _, value in _settings(public)
-    }
+    shared = {value for _, value in _settings(public)}
+    shared.update(value for name, value in settings if describes(name) and not secrecy_of(name))
     found = [secret for name, value in settings for secret in _secrets(name, value, any_name=True)]
     found += _passwords(text)
     for word in _LONE_WORD.findall(text):
-        if not _SETTING.match(word) or word.endswith("="):
-            found += _secrets("", word, any_name=is_token(word) or text.strip() == word)
+        is_setting = "=" in word.rstrip("=") and not _ADDRESS.match(word)
+        is_whole_file = text.strip() == word and not word.endswith("=")
+        if not (is_setting or '":' in word):
+            found += _secrets("", word, any_name=is_whole_file or is_token(word))
     return [secret for secret in dict.fromkeys(found) if secret not in shared or is_token(secret)]
 
 
@@ -104,21 +105,24 @@ def _settings(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _secrets(name: str, value: str, *, any_name: bool) -> Iterator[str]:
-    secrecy = secrecy_of(name)
     if "\n" in value or "\\n" in value:  # a private key, or a whole file of JSON
         yield from filter(is_token, re.findall(r"[\w+/=-]{20,}", value.replace("\\n", "\n")))
     elif _ADDRESS.match(value):
         yield from _secrets_in_address(value)
-    elif secrecy >= Secrecy.POSSIBLE:
-        pieces = value.split(",") if looks_random(value) else []
-        yield from filter(_could_be_secret, dict.fromkeys([value, *filter(is_token, pieces)]))
-    elif describes(name) or not _could_be_secret(value):
-        return
-    elif is_token(value):
-        if " " not in value and (any_name or is_variable(name)):
-            yield value
-    elif any_name and _is_out_of_the_ordinary(name, value):
+    elif _could_be_secret(value) and _is_secret(name, value, any_name=any_name):
         yield value
+        yield from filter(is_token, value.split(","))
+
+
+def _is_secret(name: str, value: str, *, any_name: bool) -> bool:
+    """The less that its name says, the less ordinary a value must be."""
+    secrecy = secrecy_of(name)
+    if secrecy >= Secrecy.CREDENTIAL:
+        return True
+    is_named = secrecy is Secrecy.POSSIBLE
+    if is_token(value) and " " not in value:
+        return is_named or (not describes(name) and (any_name or is_variable(name)))
+    return (is_named or any_name) and not describes(name) and _is_out_of_the_ordinary(name, value)
 
 
 def _secrets_in_address(address: str) -> Iterator[str]:
@@ -139,7 +143,10 @@ def _passwords(text: str) -> Iterator[str]:
 
 
 def _could_be_secret(value: str) -> bool:
-    if len(value) < SHORTEST or is_stand_in(value) or not value.isprintable():
+    if len(value) < SHORTEST or not value.isprintable() or value.endswith(_FILE_ENDINGS):
+        return False
+    is_password = value[0] == "$" and value[1].islower()  # these files name their variables in capitals
+    if is_stand_in(value) and not is_password:
         return False
     if value.isdigit():
         return len(set(value)) > 3 and value not in "01234567890"

@@ -70,10 +70,10 @@ _ABOUT = word_set(
 )
 _SETTINGS = _ABOUT | word_set(
     "account addr address agent app arch audience base branch bucket build channel checksum cluster commit "
-    "database db deployment driver email environment folder from group hash head home hostname hosts image "
-    "index lang level locale model module namespace org origin origins owner platform profile project queue "
-    "realm ref release repo repository rev revision role root run schema sender server service session stage "
-    "sum table tag target tenant timezone tmpdir to topic tz uuid workspace zone"
+    "database db deployment driver email environment flow folder from group hash head home hostname hosts "
+    "image index lang level locale model module namespace org origin origins owner platform profile project "
+    "queue realm ref release repo repository rev revision role root run schema sender server service session "
+    "stage strategy sum table tag target tenant timezone tmpdir to topic tz uuid workspace zone"
 )
 _ENVIRONMENT_VARIABLE = re.compile(r"[A-Z][A-Z0-9_]*")
 _CONSTANT = re.compile(r"[A-Z]+(?:_[A-Z]+)+")

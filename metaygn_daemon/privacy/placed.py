@@ -114,7 +114,7 @@ PLACED = (
     ),
     Rule(
         "token after a word for one",
-        r"""(?i:password|secret|[ _]key|token|salt)\b(?:[ "',:]+\w{1,10}\b){0,3}[ "',:]+([\w+/-]{14,})""",
+        r"""(?i:password|secret|[ _]key|token|salt)\b(?:[ "',:]+\w{1,10}\b){0,4}[ "',:]+([\w+/-]{14,})""",
         hides=("Generated password for the first login: " + fake(14), "Unseal Key 1: " + fake(44)),
         spares=("the host's public key is " + fake(44), "the token in commit 9f3a7c1e5b8d20469f3a"),
         narrow=_if_named_token,

@@ -48,6 +48,9 @@ def test_each_format_gives_its_secret_and_no_more(text):
 @pytest.mark.parametrize(
     ("line", "secret"),
     [
+        (f"{TOKEN}==", f"{TOKEN}=="),
+        ("DB_PASSWORD_ROOT=walrus", "walrus"),
+        ("DB_PASSWORD='$unflower7'", "$unflower7"),
         ("DB_PASSWORD=ab#cd9!x", "ab#cd9!x"),
         ('DB_PASSWORD="say \\"when\\" 42"', 'say "when" 42'),
         ("DB_PASSWORD=crème-brûlée", "crème-brûlée"),
@@ -66,6 +69,8 @@ def test_a_value_is_read_as_its_program_would(line, secret):
     [
         ORDINARY,
         "JWT_SECRET=change-me-in-production\nAPI_KEY=your-api-key\nDB_PASSWORD=${OTHER}\nTOKEN=",
+        "AUTH_REALM=shopfront\nAUTH_FLOW=authorization_code\nJWT_LEEWAY=moderate\nPRIVATE_KEY=keys/dev.pem",
+        "OPENAI_API_KEY=",
         "DB_USER=shopfront\nDB_PASSWORD=shopfront",
         "use flake\nlayout python3\nPATH_add node_modules/.bin\ndotenv_if_exists",
         f"NEXT_PUBLIC_MAPS_KEY={TOKEN}\nLLM=large-3-5-latest\nGREETING='Good morning to you'",

@@ -65,7 +65,9 @@ def earlier(written, tmp_path, monkeypatch):
 def files_with_secrets(home):
     files = (path for path in home.data.rglob("*") if path.is_file() and home.snapshots not in path.parents)
     return {
-        path.name for path in files if any(each.encode() in path.read_bytes() for each in (SECRET, LOGGED, PRINTED))
+        path.name
+        for path in files
+        if any(each.encode() in path.read_bytes() for each in (SECRET, LOGGED, PRINTED))
     }
 
 
