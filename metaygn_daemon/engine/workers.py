@@ -1,9 +1,8 @@
 """Child processes for heavy events, so that no other session waits for one.
 
 A thread would not do: parsers hold the interpreter's lock for seconds, and a thread cannot be stopped at a
-deadline. The core is pure, so a worker only needs to be sent its arguments and the known
-secrets. It leaves when its standard
-input closes, and so cannot outlive the daemon.
+deadline. The core is pure, so a worker only needs to be sent its arguments and the known secrets. It
+leaves when its standard input closes, and so cannot outlive the daemon.
 """
 
 import asyncio

@@ -23,8 +23,8 @@ _VERSIONS = (
 
 def learn_credentials(home: Home, project: str) -> None:
     """Those of the past and of the present. Call it before showing anything from snapshots. It blocks."""
-    _learn_earlier_values(home, project)
     credentials.learn(project)
+    _learn_earlier_values(home, project)
 
 
 @lru_cache(maxsize=256)  # from then on, the process sees each change for itself or is told of it

@@ -6,9 +6,10 @@ import subprocess
 import pytest
 
 from metaygn_daemon.model.settings import TrajectorySettings
+from metaygn_daemon.store import credentials
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.trajectories import open_trajectories
-from tests.agent import Agent
+from tests.agent import Agent, Loop
 from tests.privacy.ordinary_places import words
 from tests.support import Daemon, eventually
 from tests.trajectories.episodes import rows
@@ -155,3 +156,12 @@ def test_a_password_that_is_a_word_of_ours_leaves_the_session_readable(daemon, a
     events = json.dumps(daemon.get(f"/api/sessions/{project.name}/events"))
     assert '"topology": "vertical"' in events
     assert "it is [REDACTED]" in events
+
+
+def test_a_stop_s_code_cannot_confirm_a_guess(project):
+    values = [words(), words(), words("-")]
+    (project / ".env").write_text("".join(f"PASSWORD{n}={value}\n" for n, value in enumerate(values)))
+    loop = Loop()
+    credentials.learn(str(project))
+    codes = [Agent(loop).propose(f"git push --force origin main -o {value}").allow_code for value in values]
+    assert codes[0] == codes[1] != codes[2]

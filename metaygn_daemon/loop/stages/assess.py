@@ -138,6 +138,9 @@ def _note_if_approved(context: EventContext, result: ToolResult) -> None:
 def _allow_code(context: EventContext, call: ToolCall) -> str:
     """Names this exact call in this session and folder."""
     what = call.command if call.kind is ToolKind.SHELL else sorted(call.arguments.items())
-    named = hide_known(repr((context.session.id, context.place.cwd, call.name, what)))
+    whole = repr((context.session.id, context.place.cwd, call.name, what))
+    named = hide_known(whole)
+    if named != whole:  # the code is stored, so it may depend on a secret's length but not on its text
+        named += str(len(whole))
     digest = hashlib.sha256(named.encode()).digest()
     return base64.b32encode(digest[:5]).decode().lower()
