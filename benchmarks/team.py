@@ -178,7 +178,7 @@ def _run_measured(command, home):
         [sys.executable, "-c", parent, *command], env=environment, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
-    return done.stderr.strip(), time.perf_counter() - began, int(done.stdout) / 1024
+    return done.stderr.splitlines()[0], time.perf_counter() - began, int(done.stdout) / 1024
 
 
 def main():

@@ -119,7 +119,7 @@ class Lessons:
 
     def _find(self, start: str) -> sqlite3.Row:
         """By its id, or the start of it."""
-        rows = self._execute("SELECT * FROM lessons UNION ALL SELECT * FROM teammates_lessons")
+        rows = [*self._execute("SELECT * FROM lessons"), *team_lessons.rows_near(self._connection, start)]
         found: list[sqlite3.Row] = [row for row in rows if start and lesson_of(row).id.startswith(start)]
         if not found:
             raise NotFoundError(f"no lesson has the id {one_line(start, 40)}. `metaygn lessons` lists them.")

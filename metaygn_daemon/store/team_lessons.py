@@ -25,6 +25,15 @@ def objection(lesson: Lesson) -> str:
     return ""
 
 
+def rows_near(connection: sqlite3.Connection, start: str) -> list[sqlite3.Row]:
+    """Those of every failure that has a lesson whose id starts so. A team has too many to read them all."""
+    failures = connection.execute(
+        "SELECT DISTINCT signature FROM team_lessons WHERE instr(id, ?) = 1", (start,)
+    )
+    query = "SELECT * FROM teammates_lessons WHERE signature = ?"
+    return [row for (signature,) in failures.fetchall() for row in connection.execute(query, (signature,))]
+
+
 def count_telling(connection: sqlite3.Connection, lesson: Lesson, *, helped: bool) -> None:
     with transaction(connection):
         connection.execute(

@@ -12,10 +12,11 @@ from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.keys import load_keyring
 from metaygn_daemon.store.locks import FileLock
 from metaygn_daemon.store.trajectories import TrajectoryLog
-from metaygn_daemon.team import machines, receiving
+from metaygn_daemon.team import machines
 from metaygn_daemon.team.embedding import Model
 from metaygn_daemon.team.machines import Machine, NotAMemberError
 from metaygn_daemon.team.outgoing import Outgoing, is_kept_private, open_outgoing
+from metaygn_daemon.team.receiving import Receiver
 from metaygn_daemon.team.sending import Sender
 from metaygn_daemon.team.server import PATIENCE_SECONDS, Server
 from metaygn_daemon.team.state import State
@@ -92,7 +93,11 @@ class Client:
         with server.transaction(read_only=True):
             ours, everyone = machines.roll_call(server, self.state, self.log)
             machines.remember(self.state, everyone)
-            received = receiving.receive(server, self.state, everyone)
+            receiver = Receiver(server, self.state)
+            receiver.receive(everyone)
+        machines.forget_departed(self.state, everyone)
+        if receiver.has_deleted:
+            empty_log(self._home.database)
         known = self.state.membership()
         with self.outgoing(self.state.projects()) as outgoing:
             sender = Sender(server, self.state, outgoing, self.log, model)
@@ -105,7 +110,7 @@ class Client:
                 "this machine's signing key is not the one that it registered, so the team cannot verify "
                 "its trajectories. Run `metaygn team join URL` again."
             )
-        return Synced(sender.changes, received)
+        return Synced(sender.changes, receiver.changes)
 
 
 def _problem(error: Exception) -> str:

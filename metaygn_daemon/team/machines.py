@@ -125,14 +125,14 @@ def last_seen(state: State) -> dict[int, Seen]:
 def remember(state: State, machines: list[Machine]) -> None:
     """A machine keeps the key that it was first seen with, and the longest log that it has signed.
 
-    An export holds the server to both. A machine that has left is forgotten, with its lessons.
+    An export holds the server to both.
     """
     with transaction(state.db):
         seen = last_seen(state)
         for machine in machines:
             if machine.has_left:
-                state.db.execute("DELETE FROM team_machines WHERE id = ?", (machine.id,))
-            elif machine.id not in seen:
+                continue
+            if machine.id not in seen:
                 state.db.execute(
                     "INSERT INTO team_machines (id, role, key, checkpoint) VALUES (?, ?, ?, ?)",
                     (machine.id, machine.role, machine.key, machine.checkpoint),
@@ -140,6 +140,11 @@ def remember(state: State, machines: list[Machine]) -> None:
             elif _has_grown(seen[machine.id].checkpoint, machine.checkpoint):
                 update = "UPDATE team_machines SET checkpoint = ? WHERE id = ?"
                 state.db.execute(update, (machine.checkpoint, machine.id))
+
+
+def forget_departed(state: State, machines: list[Machine]) -> None:
+    departed = [(machine.id,) for machine in machines if machine.has_left]
+    state.db.executemany("DELETE FROM team_machines WHERE id = ?", departed)
 
 
 def trust(state: State, role: str) -> None:

@@ -1,7 +1,7 @@
 """What the memory's worker does for the team, besides its own work. It all happens off the daemon's loop."""
 
+import threading
 from contextlib import closing
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from metaygn_daemon.memory.operations import Answer, Numbered, Operations
@@ -24,6 +24,13 @@ class TeamOperations(Operations):
     def __init__(self, home: Home, settings: MemorySettings) -> None:
         super().__init__(home, settings)
         self._home = home
+        self._searcher: Searcher | None = None
+        self._opening = threading.Lock()
+
+    def close(self) -> None:
+        super().close()
+        if self._searcher:
+            self._searcher.close()
 
     def sync_team(self, body: TrajectorySettings) -> Answer:
         try:
@@ -41,14 +48,16 @@ class TeamOperations(Operations):
     def search_team(self, query: Search) -> Answer:
         if not query.q.strip():
             raise BadInputError("there is nothing to search for. Give a few words.")
-        return self._searcher.search(query)
+        return self._open_searcher().search(query)
 
     def read_team_note(self, query: Numbered) -> object:
-        return self._searcher.read(query.id)
+        return self._open_searcher().read(query.id)
 
-    @cached_property
-    def _searcher(self) -> "Searcher":
-        require_extra()
-        from metaygn_daemon.team.searcher import Searcher
+    def _open_searcher(self) -> "Searcher":
+        with self._opening:
+            if self._searcher is None:
+                require_extra()
+                from metaygn_daemon.team.searcher import Searcher
 
-        return Searcher(self._home, self._semantic)
+                self._searcher = Searcher(self._home, self._semantic)
+            return self._searcher

@@ -26,42 +26,51 @@ _CHANGED = (
 )
 
 
-def receive(server: Server, state: State, machines: list[Machine]) -> int:
-    """In the transaction that read `machines`. Returns how many rows were copied or deleted."""
-    ours, changes = state.membership().machine, 0
-    present = {machine.id: machine for machine in machines}
-    for known in state.db.execute("SELECT * FROM team_machines WHERE id != ?", (ours,)).fetchall():
-        machine, version = present.get(known["id"]), known["version"]
-        if machine is None:
-            _start_again(state, known["id"], "")
-            continue
-        if machine.epoch != known["epoch"] or machine.version < version:
-            _start_again(state, machine.id, machine.epoch)
-            version = 0
-        if machine.version > version:
-            changed = server.stream(_CHANGED, (machine.id, version))
-            for version, rows in itertools.groupby(changed, lambda row: row.version):
-                changes += _store(state, machine.id, known["role"], version, list(rows))
-            _store(state, machine.id, known["role"], machine.version, [])
-    return changes
+class Receiver:
+    def __init__(self, server: Server, state: State) -> None:
+        self._server, self._state, self._db = server, state, state.db
+        self.changes = 0  # rows copied or deleted so far
+        self.has_deleted = False
 
+    def receive(self, machines: list[Machine]) -> None:
+        """In the transaction that read `machines`."""
+        present = {machine.id: machine for machine in machines if not machine.has_left}
+        others = "SELECT * FROM team_machines WHERE id != (SELECT machine FROM team)"
+        for known in self._db.execute(others).fetchall():
+            machine = present.get(known["id"])
+            if machine is None:
+                self._start_again(known["id"], "")
+            elif machine.epoch != known["epoch"] or machine.version < known["version"]:
+                self._start_again(machine.id, machine.epoch)
+                self._catch_up(machine, known["role"], 0)
+            else:
+                self._catch_up(machine, known["role"], known["version"])
 
-def _start_again(state: State, machine: int, epoch: str) -> None:
-    with transaction(state.db):
-        state.db.execute("DELETE FROM team_lessons WHERE machine = ?", (machine,))
-        state.db.execute("UPDATE team_machines SET epoch = ?, version = 0 WHERE id = ?", (epoch, machine))
+    def _start_again(self, machine: int, epoch: str) -> None:
+        with transaction(self._db):
+            deleted = self._db.execute("DELETE FROM team_lessons WHERE machine = ?", (machine,))
+            self._db.execute("UPDATE team_machines SET epoch = ?, version = 0 WHERE id = ?", (epoch, machine))
+        self.has_deleted |= deleted.rowcount > 0
 
+    def _catch_up(self, machine: Machine, author: str, read: int) -> None:
+        if machine.version == read:
+            return
+        changed = self._server.stream(_CHANGED, (machine.id, read))
+        for version, rows in itertools.groupby(changed, lambda row: row.version):
+            self._store(machine.id, author, version, list(rows))
+        self._store(machine.id, author, machine.version, [])
 
-def _store(state: State, machine: int, author: str, version: int, rows: list[Any]) -> int:
-    copies = [(machine, row.repository, row.key, *copy) for row in rows for copy in _copies(row, author)]
-    with transaction(state.db):
-        state.db.executemany(
-            "DELETE FROM team_lessons WHERE (machine, repository, signature) = (?, ?, ?)",
-            [(machine, row.repository, row.key) for row in rows],
-        )
-        state.db.executemany("REPLACE INTO team_lessons VALUES (?, ?, ?, ?, ?, ?, ?)", copies)
-        state.db.execute("UPDATE team_machines SET version = ? WHERE id = ?", (version, machine))
-    return len(rows)
+    def _store(self, machine: int, author: str, version: int, rows: list[Any]) -> None:
+        copies = {(machine, row.repository, row.key): list(_copies(row, author)) for row in rows}
+        delete = "DELETE FROM team_lessons WHERE (machine, repository, signature) = (?, ?, ?) RETURNING id"
+        with transaction(self._db):
+            for key, new in copies.items():
+                old = {name for (name,) in self._db.execute(delete, key)}
+                self.has_deleted |= bool(old - {name for name, *_ in new})
+                values = [(*key, *copy) for copy in new]
+                self._db.executemany("REPLACE INTO team_lessons VALUES (?, ?, ?, ?, ?, ?, ?)", values)
+            self._db.execute("UPDATE team_machines SET version = ? WHERE id = ?", (version, machine))
+        self.changes += len(rows)
 
 
 def _copies(row: Any, author: str) -> Iterator[tuple[str, str | None, int, int]]:

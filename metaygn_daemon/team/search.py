@@ -125,8 +125,13 @@ def search(server: Server, wanted: Search, audience: Audience, meaning: Meaning 
     values |= meaning._asdict() if meaning else dict.fromkeys(Meaning._fields)
     prefer_indexes(server)
     words = _weigh_words(server, wanted.q, audience.repository)
-    values |= {"words": words.each, "weights": words.weights, "wanted": words.wanted}
-    found = server.rows(_BY_WORDS.format(" AND ".join(["true", *conditions])), values) if words.each else []
+    values |= {"words": words.each, "weights": words.weights}
+    found: list[Any] = []
+    for choice in words.choices:
+        if len(found) < wanted.limit:
+            found += server.rows(
+                _BY_WORDS.format(" AND ".join(["true", *conditions])), values | {"wanted": choice}
+            )
     if meaning:
         found += nearest(server, meaning, audience.repository, conditions, values)
     inside: dict[int, list[Any]] = {}
@@ -180,7 +185,7 @@ class _Words(NamedTuple):
 
     each: list[str]
     weights: list[float]
-    wanted: str  # what a document must match to be ranked
+    choices: list[str]  # what a document must match to be ranked. The next is tried if one finds too few
 
 
 def _weigh_words(server: Server, text: str, repository: str | None) -> _Words:
@@ -192,7 +197,7 @@ def _weigh_words(server: Server, text: str, repository: str | None) -> _Words:
         total = server.row(f"SELECT count(*) AS n FROM (SELECT FROM documents LIMIT {_MOST_COUNTED}) few").n
     rarest_first = sorted((count, word) for count, word in zip(counts, spellings, strict=True) if count)
     if not rarest_first:
-        return _Words([], [], "")
+        return _Words([], [], [])
     words = [word for _, word in rarest_first]
     # ts_rank gives the mean over a word's spellings, of which a text has one.
     weights = [spellings[word] * math.log(1 + total / count) for count, word in rarest_first]
@@ -207,7 +212,8 @@ def _weigh_words(server: Server, text: str, repository: str | None) -> _Words:
         rare = [f"{one} & {other}" for place, one in enumerate(common) for other in common[:place]] or common
     elif len(common) > 1:
         rare.append(" & ".join(common))
-    return _Words(words, weights, f"({' | '.join(rare)}){in_project}")
+    choices = [f"({' | '.join(alternatives)}){in_project}" for alternatives in (rare, words)]
+    return _Words(words, weights, list(dict.fromkeys(choices)))
 
 
 def _conditions(filters: Filters, audience: Audience) -> tuple[list[str], dict[str, Any]]:

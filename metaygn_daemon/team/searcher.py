@@ -47,6 +47,10 @@ class Searcher:
         url, audience = self._audience("")
         return self._ask(url, lambda server: search.read(server, document, audience))
 
+    def close(self) -> None:
+        if self._server:
+            self._server.close()
+
     def _audience(self, project: str) -> tuple[str, Audience]:
         """With the server's URL."""
         with closing(open_reader(self._home.database)) as db:
@@ -72,8 +76,7 @@ class Searcher:
                     return _answer(self._server, question)
                 except ConnectionLostError:
                     pass  # servers and poolers close idle connections
-            if self._server:
-                self._server.close()
+            self.close()
             self._server = Server(url, _PATIENCE_SECONDS)
             return _answer(self._server, question)
 

@@ -85,7 +85,9 @@ class Sender:
             rows = [Sent(row.kind, row.key, row.repository, "" if distrust else row.digest) for row in held]
         with transaction(self._state.db):
             self._state.start_epoch(stamp.epoch, stamp.version, rows)
-            self._state.note_log(log_size, stamp.checkpoint if log_size else None)
+            self._state.note_log_size(log_size)
+            if not self._longest_sent():
+                self._state.note_own_checkpoint(None)
 
     def send_lessons_and_notes(self) -> None:
         self._outgoing.notes.hand_over_changes(self._state)
@@ -105,7 +107,8 @@ class Sender:
         source, state = self._outgoing.trajectories, self._state
         self._queue_if_scope_changed(source, "")
         unsent = source.keys(state.membership().log_size)
-        end = int(unsent[-1]) + 1 if unsent else 0
+        # Never shorter than before, which the others would take for the loss of its last rows.
+        end = max(self._longest_sent(), int(unsent[-1]) + 1 if unsent else 0)
         while True:
             size, queued = state.membership().log_size, state.queued(source.kind, KEYS_PER_WRITE)
             if not queued and size >= end:
@@ -192,9 +195,12 @@ class Sender:
             self._server.rows(
                 "UPDATE machines SET checkpoint = %s WHERE id = %s", (checkpoint, self._machine)
             )
+        is_longest = new_size >= self._longest_sent()
         with transaction(self._state.db):
             self._state.note_written(version, rows)
-            self._state.note_log(new_size, checkpoint)
+            self._state.note_log_size(new_size)
+            if is_longest:
+                self._state.note_own_checkpoint(checkpoint)
         self.changes += len({row.key for row in rows})
 
     def _line(self, position: int, signer: Signer) -> tuple[int, str | None, str | None, bytes]:
@@ -206,8 +212,11 @@ class Sender:
             line = entries.erased_line(line, time.time(), signer)
         return position, None, None, line
 
+    def _longest_sent(self) -> int:
+        return self._signed_size(self._state.own_checkpoint())
+
     def _signed_size(self, line: bytes | None) -> int:
-        """How much of this home's log the server's checkpoint signs. 0 if it signs another history."""
+        """How much of this home's log a checkpoint signs. 0 if it signs another history."""
         checkpoint = checkpoint_in(line)
         if checkpoint is None or checkpoint.size > self._log.head().size:
             return 0

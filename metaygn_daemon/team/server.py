@@ -26,6 +26,7 @@ _ROWS_PER_FETCH = 100
 _CONNECT_SECONDS = 5
 _USUAL_PORT = 5432
 _SECRET_OPTIONS = {"password", "sslpassword", "oauth_client_secret", "scram_client_key", "scram_server_key"}
+_KEPT_OPTIONS = {"passfile", "sslmode", "sslrootcert", "sslcert", "sslkey"}
 # libpq would take the part before a password's slash for a port, and name it in its error.
 _PASSWORD_IN_URL = re.compile(r"://[^/@]*:[^?]*@")
 _ADDRESS_IN_ERROR = re.compile(r".*failed: +(?:FATAL: +)?")
@@ -91,16 +92,16 @@ class Server:
     def whole_url(self) -> str:
         """With what came from the environment, which the daemon may not have."""
         info = self._connection.info
-        found = {name: value for name, value in info.get_parameters().items() if name.startswith("ssl")}
+        found = {name: value for name, value in info.get_parameters().items() if name in _KEPT_OPTIONS}
         found |= {"host": info.host, "port": str(info.port), "user": info.user, "dbname": info.dbname}
         options: dict[str, Any] = found | conninfo_to_dict(self.url)
-        return make_conninfo(**{name: options[name] for name in options if name not in _SECRET_OPTIONS})
+        return make_conninfo(**options)
 
     @property
     def name(self) -> str:
         info = self._connection.info
         port = "" if info.port == _USUAL_PORT else f":{info.port}"
-        return f"{info.dbname} on {info.host}{port}"
+        return f"{info.host}{port}/{info.dbname}"
 
     @property
     def is_exposed(self) -> bool:

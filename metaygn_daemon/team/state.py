@@ -13,6 +13,7 @@ from metaygn_daemon.store.home import Home
 Kind = Literal["lesson", "lesson-note", "note", "trajectory"]
 MuteKind = Literal["author", "lesson"]
 
+_THIS_MACHINE = "id = (SELECT machine FROM team)"
 _OF_ONE_TEAM = ("team", "team_projects", "team_sent", "team_outbox", "team_scopes", "team_machines")
 
 
@@ -157,11 +158,16 @@ class State:
                 else:
                     self.db.execute("REPLACE INTO team_sent VALUES (?, ?, ?, ?)", row)
 
-    def note_log(self, size: int, checkpoint: bytes | None) -> None:
+    def note_log_size(self, size: int) -> None:
         self.db.execute("UPDATE team SET log_size = ?", (size,))
-        self.db.execute(
-            "UPDATE team_machines SET checkpoint = ? WHERE id = (SELECT machine FROM team)", (checkpoint,)
-        )
+
+    def own_checkpoint(self) -> bytes | None:
+        """Of the longest log that this machine has put on the server."""
+        row = self.db.execute(f"SELECT checkpoint FROM team_machines WHERE {_THIS_MACHINE}").fetchone()
+        return row["checkpoint"] if row else None
+
+    def note_own_checkpoint(self, line: bytes | None) -> None:
+        self.db.execute(f"UPDATE team_machines SET checkpoint = ? WHERE {_THIS_MACHINE}", (line,))
 
     def start_epoch(self, epoch: str, version: int, rows: Iterable[Sent]) -> None:
         """Take the server's word for what it holds. With no scopes, every row is then compared with that."""

@@ -41,6 +41,8 @@ class Team:
 
     def copy(self, source, target):
         with self.postgres.connect() as connection:
+            ended = "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname = %s"
+            connection.execute(ended, (source,))
             connection.execute(f"DROP DATABASE IF EXISTS {target} WITH (FORCE)")
             connection.execute(f"CREATE DATABASE {target} TEMPLATE {source} OWNER admin")
 

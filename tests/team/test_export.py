@@ -110,6 +110,8 @@ def test_an_honest_erasure_verifies_and_cannot_be_undone_quietly(team, alice, bo
     alice.run("erase", record_id(episode("c")))
     alice.sync()
     assert [row["record"] for row in bob.export()] == ["trajectory", "erased"] * 2 + ["checkpoint"]
+    alice.run("team", "sync", "--resend")
+    assert len(bob.export()) == 5
     back = "UPDATE trajectories SET line = %s, signature = %s, repository = %s WHERE position = 3"
     team.sql(back, (line, label, SHOP))
     assert "different number of erased records" in bob.run("team", "export", status=1)

@@ -1,11 +1,15 @@
+import hashlib
+
 import pytest
 
 from metaygn_daemon.memory import rendering
 from metaygn_daemon.model.errors import BadInputError, NotFoundError
 from tests.memory.conftest import model_files  # noqa: F401
 from tests.memory.helper import configure
+from tests.support import eventually
 from tests.team.members import SHOP
 
+AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
 RUNBOOK = """\
 # Releases
 
@@ -52,13 +56,24 @@ def test_documents_then_passages_by_words(team, alice, bob):
             worker.read(hit)
 
 
+def test_a_note_with_more_words_than_a_tsvector_holds(alice, bob, monkeypatch):
+    monkeypatch.setattr("metaygn_daemon.team.documents.MOST_PASSAGES", 3)
+    hashes = (
+        hashlib.sha512(b"%d" % number).hexdigest()[:80].translate(AS_LETTERS) for number in range(14_000)
+    )
+    alice.note("Dump", "One.\n\nTwo.\n\nThree.\n\nA zebra.\n\n" + " ".join(hashes))
+    alice.sync()
+    assert bob.search("zebra") == ["Dump"]
+
+
 def test_common_words_still_find_the_document_that_has_most_of_them(alice, bob, monkeypatch):
     monkeypatch.setattr("metaygn_daemon.team.search._MOST_RANKED", 3)
     for number in range(12):
         alice.note(f"Note {number}", ["cache", "queue", "index"][number % 3])
     alice.note("Both", "cache queue")
     alice.sync()
-    assert bob.search("cache queue index") == ["Both"]
+    best, *others = bob.search("cache queue index")
+    assert (best, len(others)) == ("Both", 9)
 
 
 @pytest.mark.usefixtures("model_files")
@@ -70,8 +85,8 @@ def test_the_same_model_searches_by_meaning_and_another_by_words(team, alice, bo
         configure(member.home, model="minilm")
     assert alice.sync() == (2, 0)  # for their vectors
     with bob.worker() as worker:
+        eventually(lambda: worker.search("anything")["semantic"])
         answer = worker.search("deadlock between concurrent processes")
-        assert answer["semantic"]
         assert [(hit.title, hit.passages[0].heading) for hit in answer["results"]] == [
             ("Runbook", "Database")
         ]

@@ -12,6 +12,7 @@ from metaygn_daemon.team import sending
 from metaygn_daemon.team.server import Server
 from metaygn_daemon.team.state import State
 from tests.team.members import SHOP
+from tests.trajectories.episodes import files_holding
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 
@@ -159,7 +160,9 @@ def test_a_deletion_reaches_the_server_and_the_others(team, alice, bob, take_bac
     take_back(alice)
     is_out = request.node.callspec.id in ("leave", "remove")
     alice.run("team", "sync", status=int(is_out))
-    bob.sync()
+    with bob.database():  # as his daemon has, so that closing it does not empty the write-ahead log
+        bob.sync()
+        assert not files_holding(bob.home.data, "zebra")
     assert "zebra" not in team.text().lower()
     assert bob.lessons() == []
     assert "exported 0 records" in bob.run("team", "export")
