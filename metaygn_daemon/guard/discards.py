@@ -68,7 +68,7 @@ class _Step:
             and "yes" in command.fed_by
         ):
             return [] if git.options.has("-S", "--staged") else git.options.after_dashes or ["."]
-        if git.verb == "show" and command.output_file and not command.piped_to:
+        if git.verb == "show" and command.output_file:
             paths = [name.partition(":")[2] for name in git.options.operands if ":" in name]
             return [path for path in paths if path and self.path(path) == command.output_file]
         readers = command.filters

@@ -52,12 +52,14 @@ def secret_printers(commands: Sequence[Command]) -> list[Command]:
     sources = list(filter(outputs_secret, commands))
     if not sources:
         return []
-    # As in `echo $(gh auth token)`. A substitution is known only by its program, which must leave no doubt.
+    # As in `echo $(gh auth token)`. A substitution is known only by its first program, so that must be clear.
     echoed = substituted_in(each for each in commands if each.program in _ECHOES and is_printed(each))
-    echoed -= {each.program for each in commands if each.captured and not outputs_secret(each)}
-    return [
-        each for each in sources if is_printed(each) or (each.program in echoed and _is_substituted(each))
-    ]
+    programs = {source.program for source in sources}
+    for command in commands:
+        is_harmless = not outputs_secret(command) and programs.isdisjoint(command.piped_to)
+        if command.captured and not command.fed_by and is_harmless:
+            echoed.discard(command.program)
+    return [each for each in sources if is_printed(each) or _is_substituted(each, echoed)]
 
 
 def substituted_in(commands: Iterable[Command]) -> set[str]:
@@ -90,8 +92,9 @@ def is_printed(command: Command) -> bool:
     return all(map(_passes_on, command.filters))
 
 
-def _is_substituted(command: Command) -> bool:
-    return command.captured and all(map(_passes_on, command.filters))
+def _is_substituted(command: Command, programs: set[str]) -> bool:
+    first = (*command.fed_by, command.program)[0]
+    return command.captured and first in programs and all(map(_passes_on, command.filters))
 
 
 def _passes_on(argv: Sequence[str]) -> bool:

@@ -24,6 +24,7 @@ from metaygn_daemon.shell.windows.launching import windows_variables
 from metaygn_daemon.shell.wrappers import Inner, proved_commands, unwrap
 
 _XARGS_VALUED = "-I -J -n -P -L -d -E -s -a --max-args --max-procs --delimiter"
+_ONLY_SHOWING = ("--help", "--dry-run", "--dryrun")
 _TRANSLATORS = {Language.POWERSHELL: powershell.translate, Language.CMD: cmd.translate}
 _SUBSTITUTED = re.compile(r"\s*\$\(([\w.-]+)\)\s*")
 
@@ -131,6 +132,10 @@ class Launcher:
             code = self._findings.written(source.file, scope)
         reads_input = code is wiring.stdin
         code = self._findings.code_in(code, scope)
+        if code.file and any(
+            word in _ONLY_SHOWING and word in (code.text or "") for word in source.arguments
+        ):
+            code = NOTHING  # the script knows the option, and is trusted to honour it as any program is
         if code.text is not None and (source.language is Language.SHELL or source.language in _TRANSLATORS):
             is_substituted = source.language in _TRANSLATORS and bool(code.origins)  # as in `iex (irm URL)`
             if source.file is not None or is_substituted:

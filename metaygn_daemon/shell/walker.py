@@ -231,7 +231,8 @@ class Walker:
         if name in BUILTINS:
             self._launcher.record(argv, scope, wiring)
             BUILTINS[name](arguments, scope, wiring.stdin)
-            return Stream()
+            lists_variables = name in ("set", "export", "declare") and arguments[:1] in ([], ["-p"])
+            return Stream(None, False, (name,)) if lists_variables else Stream()
         return self._launcher.launch(argv, scope, wiring)
 
     def _source(self, argv: list[str], scope: ShellState, wiring: Wiring) -> Stream:

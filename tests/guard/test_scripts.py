@@ -163,6 +163,8 @@ def test_an_intricate_script_neither_asks_nor_hides_what_follows_it():
         ("tidy.sh", "rm -rf /srv/data", "ssh web bash -s < tidy.sh", "fs.delete-remote"),
         ("tidy.sh", 'rm -rf "$OUT"/*', "sh tidy.sh", "fs.delete-unresolved"),
         ("tidy.sh", 'rm -rf "$OUT"/*', "OUT=dist sh tidy.sh", None),
+        ("tidy.sh", "rm -rf ~", "./tidy.sh --dry-run", "fs.delete-system"),
+        ("tidy.sh", '[ "$1" = --dry-run ] && exit\nrm -rf ~', "./tidy.sh --dry-run", None),
         ("tidy.sh", "rm -rf ~", "shellcheck tidy.sh", None),
         ("tidy.bat", "rd /s /q %USERPROFILE%", "cmd.exe /c tidy.bat", "fs.delete-system"),
         (
