@@ -31,6 +31,7 @@ _GENERATED = re.compile(
     r"(?:^|/)(?:node_modules|vendor|third_party|dist|\.venv|site-packages|__generated__)/"
     r"|(?:\.min\.js|\.pb\.go|_pb2\.pyi?|[._]gen(?:erated)?\.\w+|\.lock|-lock\.\w+)$"
 )
+_CODE_FILE = re.compile(rf"(?:{_CODE_SUFFIX}|\.(?:vue|svelte|h|hpp))$")
 
 
 def is_test_file(path: str) -> bool:
@@ -74,4 +75,4 @@ def is_generated(path: str) -> bool:
 
 def is_code(path: str) -> bool:
     """Source in a programming language, tests included."""
-    return bool(re.search(rf"(?:{_CODE_SUFFIX}|\.(?:vue|svelte|h|hpp))$", path))
+    return bool(_CODE_FILE.search(path))

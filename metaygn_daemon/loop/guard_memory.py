@@ -9,7 +9,7 @@ from metaygn_daemon.guard.call_effects import effects_of
 from metaygn_daemon.guard.places import Places
 from metaygn_daemon.guard.secrets import secret_copies
 from metaygn_daemon.loop import publishing
-from metaygn_daemon.loop.context import EventContext
+from metaygn_daemon.loop.context import EventContext, Intent
 from metaygn_daemon.model.checks import Status
 from metaygn_daemon.model.claims import ClaimKind
 from metaygn_daemon.model.events import ToolCall, ToolResult
@@ -39,7 +39,8 @@ def note_result(context: EventContext, result: ToolResult) -> None:
 
 def with_remembered_files(context: EventContext, call: ToolCall) -> ToolCall:
     ledger = context.session.ledger
-    if not ledger.scripts:
+    only_reads = context.intent is Intent.READ and not context.script.runs
+    if only_reads or not ledger.scripts:
         return call
     return with_files(call, context.place, ledger.created_files, ledger.scripts.get)
 
