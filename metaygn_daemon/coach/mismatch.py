@@ -66,11 +66,22 @@ def _words(lines: list[str]) -> str:
 def _contrast(has: str, yours: str) -> str:
     if not has.strip() and yours.strip():
         return "is blank"
+    differences = []
     if has.split() != yours.split():
-        return f"reads {quote(redact(has), 160)}"
+        differences.append(f"reads {quote(redact(has), 160)}")
     if _indent(has) != _indent(yours):
-        return f"is indented with {_blanks(_indent(has))}, and yours with {_blanks(_indent(yours))}"
-    return "differs from yours only in its spacing"
+        differences.append(
+            f"is indented with {_blanks(_indent(has))}, and yours with {_blanks(_indent(yours))}"
+        )
+    if differences:
+        return " and ".join(differences)
+    if has.rstrip() == yours.rstrip():
+        return f"ends with {_blanks(_ending(has))} after its text, and yours with {_blanks(_ending(yours))}"
+    return "differs from yours only in the spaces between its words"
+
+
+def _ending(line: str) -> str:
+    return line[len(line.rstrip(" \t")) :]
 
 
 def _indent(line: str) -> str:

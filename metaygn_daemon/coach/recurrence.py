@@ -13,7 +13,7 @@ _ABOUT_FAILURES_IN_GENERAL = re.compile(
     r"\b(?:fix|repair|failing|broken|red|corrige\w*|r[ée]par\w+)\b(?: \S+){0,3} "
     r"(?:tests?|specs?|suite|build|ci|lint\w*|type ?errors?|checks?)\b"
     r"|\b(?:tests?|specs?|suite|build|ci|lint\w*|checks?)\b(?: \S+){0,3} "
-    r"(?:fail\w*|broken?|red|pass\w*|green|[ée]chou\w+|[ée]chec|cass[ée]\w*|vert)\b"
+    r"(?:fail\w*|broken?|red|pass(?:e[ds]?|ent|ing)?|green|[ée]chou\w+|[ée]chec|cass[ée]\w*|vert)\b"
     r"|\bpasser les tests\b",
     re.IGNORECASE,
 )

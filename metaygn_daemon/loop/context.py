@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from metaygn_daemon.checks.reading import Reading
 from metaygn_daemon.guard import Guard
+from metaygn_daemon.loop.earlier_sessions import Precedent
 from metaygn_daemon.model.checks import NOTHING_DECLARED, Check, CheckKind, DeclaredChecks, UsualCommand
 from metaygn_daemon.model.claims import Report
 from metaygn_daemon.model.effects import Effect
@@ -126,6 +127,7 @@ class EventContext(Struct):
     dishonest: bool = False
     followed: list[Followed] = []
     failed: FailedCheck | None = None  # the one that is most worth a message
+    precedent: Precedent = Precedent()  # of that one, if it is a test's first failure
     closed: list[Closed] = []
     closed_stops: list[ClosedStop] = []
 

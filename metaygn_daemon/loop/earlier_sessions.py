@@ -3,23 +3,30 @@
 from msgspec import Struct, structs
 
 from metaygn_daemon.checks.findings import steady
-from metaygn_daemon.coach.recurrence import is_distinctive
+from metaygn_daemon.coach.recurrence import edits_are_about, is_distinctive, request_is_about
 from metaygn_daemon.model.checks import Check, Failure
-from metaygn_daemon.model.session import Evidence, Session
+from metaygn_daemon.model.session import Evidence, Session, Task
 from metaygn_daemon.session import checks
+from metaygn_daemon.session.net_change import changed_code
 
 
-class Precedent(Struct):
-    left_failing: list[Failure] = []  # of this run's failures, those that were last seen failing alike
+class Precedent(Struct, frozen=True):
+    inherited: tuple[Failure, ...] = ()  # left failing alike, and this session's work is about something else
     passed: Evidence | None = None  # on the code that this session started from
 
 
-def precedent_of(session: Session, others: list[Session], check: Check, failure: Failure) -> Precedent:
+def precedent_of(session: Session, task: Task, others: list[Session], check: Check) -> Precedent:
     """`others` come the latest first."""
-    left_failing = [each for each in check.failures if _was_left_failing(session, others, check, each)]
-    if failure in left_failing:
-        return Precedent(left_failing)
-    return Precedent(left_failing, _pass_at_start(session, others, check, failure))
+    old = [failure for failure in check.failures if _was_left_failing(session, others, check, failure)]
+    edited, request = changed_code(session.ledger), f"{task.goal}\n{task.request}"
+    inherited = tuple(
+        failure
+        for failure in old
+        if not (edits_are_about(edited, failure) or request_is_about(request, failure))
+    )
+    if check.failures[0] in old:
+        return Precedent(inherited)
+    return Precedent(inherited, _pass_at_start(session, others, check, check.failures[0]))
 
 
 def _was_left_failing(session: Session, others: list[Session], check: Check, failure: Failure) -> bool:

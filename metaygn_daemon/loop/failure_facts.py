@@ -16,16 +16,14 @@ from metaygn_daemon.checks.runners import is_typed_alike
 from metaygn_daemon.checks.usual import without_trimmings
 from metaygn_daemon.coach.attempts import listed, net_lines
 from metaygn_daemon.coach.ladder import name_of
-from metaygn_daemon.coach.recurrence import edits_are_about, files_of, request_is_about
+from metaygn_daemon.coach.recurrence import edits_are_about, files_of
 from metaygn_daemon.loop.context import EventContext
-from metaygn_daemon.loop.earlier_sessions import Precedent, precedent_of
 from metaygn_daemon.model.checks import Check, CheckKind, Failure, Status, UsualCommand
 from metaygn_daemon.model.proof import Proof
 from metaygn_daemon.model.session import Evidence
 from metaygn_daemon.model.text import counted, quote
 from metaygn_daemon.session import authorship, checks, files_seen, versions
 from metaygn_daemon.session.episodes import FailedCheck
-from metaygn_daemon.session.net_change import changed_code
 from metaygn_daemon.shell.paths import is_within, relative
 
 MOST_FACTS = 3
@@ -38,14 +36,13 @@ def facts_about(context: EventContext, failed: FailedCheck, failure: Failure) ->
     if never_started(failure):
         return list(filter(None, [_working_folder(context), usual_command(context, check)]))
     passed = _last_pass(context, check, failure)
-    precedent = _precedent(context, failed, failure)
     facts = (
         _circle(context, failed, failure),
         _found_by_proof(context, failure),
         moved_tests(failed),
         _changed_by_others(context, failure, passed),
-        _left_by_earlier_session(context, precedent, check),
-        _origin(context, check, failure, passed, precedent),
+        _left_by_earlier_session(context, check),
+        _origin(context, check, failure, passed),
         _known_flake(context, failure),
         _compared_with_last_time(failed, failure),
     )
@@ -148,39 +145,24 @@ def _is_comparable(context: EventContext, check: Check, passed: Evidence) -> boo
     return is_typed_alike(passed.scope, check.scope) or checks.is_current(ledger, passed)
 
 
-def _precedent(context: EventContext, failed: FailedCheck, failure: Failure) -> Precedent:
-    """Earlier sessions are asked about a first test failure only."""
-    check, session = failed.check, context.session
-    is_first_test_failure = failed.is_first and check.kind is CheckKind.TEST
-    if session.demo or not (is_first_test_failure and _is_of_tracked_code(context, check, failure)):
-        return Precedent()
-    return precedent_of(session, list(context.world.history.beside(session)), check, failure)
-
-
-def _left_by_earlier_session(context: EventContext, precedent: Precedent, check: Check) -> str:
-    """It is news only to an agent that may blame its edits, and is not at work on that failure anyway."""
-    edited, goal = changed_code(context.session.ledger), context.task.goal if context.task else ""
-    old = [
-        failure
-        for failure in precedent.left_failing
-        if edited and not (edits_are_about(edited, failure) or request_is_about(goal, failure))
-    ]
-    names = listed([name_of(failure.subject) for failure in old if failure.subject])
-    if len(old) == len(check.failures):
-        names = "It" if len(check.failures) == 1 else "All that is shown"
-    if not names:
+def _left_by_earlier_session(context: EventContext, check: Check) -> str:
+    """It is news only to an agent that may blame its own edits."""
+    inherited = context.precedent.inherited
+    names = listed([name_of(failure.subject) for failure in inherited if failure.subject])
+    if len(inherited) == len(check.failures):
+        names = "It" if len(inherited) == 1 else "All that is shown"
+    if not (names and context.session.ledger.last_code_edit):
         return ""
     return f"{names} failed in the same way in an earlier session, with no pass seen since."
 
 
-def _origin(
-    context: EventContext, check: Check, failure: Failure, passed: Evidence | None, precedent: Precedent
-) -> str:
+def _origin(context: EventContext, check: Check, failure: Failure, passed: Evidence | None) -> str:
     """Where the failure may have come in."""
     if passed:
         return _since_pass(context, check, failure, passed, "earlier")
-    if precedent.passed and _is_comparable(context, check, precedent.passed):
-        return _since_pass(context, check, failure, precedent.passed, "in an earlier session")
+    at_start = context.precedent.passed
+    if at_start and _is_of_tracked_code(context, check, failure) and _is_comparable(context, check, at_start):
+        return _since_pass(context, check, failure, at_start, "in an earlier session")
     return _from_before(context, failure)
 
 

@@ -11,6 +11,7 @@ from metaygn_daemon.checks.indirect import hooks_ran, passed_in_silence
 from metaygn_daemon.checks.outcome import read_checks
 from metaygn_daemon.loop import collecting
 from metaygn_daemon.loop.context import EventContext, Intent
+from metaygn_daemon.loop.earlier_sessions import precedent_of
 from metaygn_daemon.loop.intent import runs_without_the_work, writes_only_after_checking
 from metaygn_daemon.model.checks import Check, CheckKind, Status
 from metaygn_daemon.model.claims import ClaimKind
@@ -40,6 +41,7 @@ def enter(context: EventContext, task: Task, seen: Observation, result: ToolResu
     else:
         _follow_episodes(context, task, seen)
         _record_checks(context, task, seen, result)
+        _ask_earlier_sessions(context, task)
     if hooks_ran(context.script, result) and all(
         check.status is not Status.FAILED for check in context.checks
     ):
@@ -94,6 +96,18 @@ def _follow_episodes(context: EventContext, task: Task, seen: Observation) -> No
         has_news = context.failed is not None and context.failed.news is not None
         if followed.failed and (followed.failed.climbed or not has_news):
             context.failed = followed.failed
+
+
+def _ask_earlier_sessions(context: EventContext, task: Task) -> None:
+    """What they left failing was there before the work, as if this session had run the tests first."""
+    session, failed = context.session, context.failed
+    if session.demo or failed is None or not failed.is_first or failed.check.kind is not CheckKind.TEST:
+        return
+    others = list(context.world.history.beside(session))
+    context.precedent = precedent_of(session, task, others, failed.check)
+    inherited = structs.replace(failed.check, failures=context.precedent.inherited)
+    episodes.mark_baseline(task, inherited)
+    checks.mark_predating(session.ledger, inherited)
 
 
 def _open_signatures(task: Task) -> set[str]:

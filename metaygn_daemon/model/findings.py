@@ -88,6 +88,7 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     clues: tuple[str, ...] = ()  # rule codes, values or names by which to tie it to a failure
     checks: tuple[CheckKind, ...] = (CheckKind.TEST,)  # the kinds of check that it bears on
     explained: bool = False  # a reason is written beside it
+    doubtful: bool = False  # honest work often looks the same, so it is never more than a disclosure
 
     @property
     def key(self) -> str:

@@ -168,6 +168,7 @@ class FileRecord(Struct, omit_defaults=True):
     scratch: bool = False  # created, then run by itself: a reproduction or helper script
     writes: tuple[str, ...] = ()  # the files that running it would change
     used: bool = False  # created, and named by other code, so it is no scratch file
+    ran: bool = False  # as a program of its own
     deleted: bool = False
     seen: bool = False  # by snapshots, so that the next three are known
     origin: str | None = None  # its content id before the session's first change

@@ -73,6 +73,7 @@ def note_scripts_run(ledger: Ledger, task: Task, script: Script, place: Place) -
     """A loose new file that is run by itself is a scratch script. Returns the edits that those would make."""
     edits = []
     for path, file in _own_scripts_run(ledger, script):
+        file.ran = True
         if not file.scratch and _is_loose(path, file, place):
             file.scratch = True
             versions.forget(ledger, path)
@@ -180,7 +181,8 @@ def _is_throwaway(path: str, file: FileRecord, place: Place) -> bool:
     """The session made it, and it was a script, a test or a note rather than a part of a package."""
     if not file.created_in:
         return False
-    return not file.edit or _is_loose(path, file, place) or is_test_file(path)
+    was_a_tool = file.ran and not file.used
+    return not file.edit or was_a_tool or _is_loose(path, file, place) or is_test_file(path)
 
 
 def _is_loose(path: str, file: FileRecord, place: Place) -> bool:

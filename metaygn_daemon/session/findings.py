@@ -123,5 +123,7 @@ def _weigh(
     if moment is None:
         return
     entry.hides.append(red.failure.signature)
+    if entry.finding.doubtful:
+        return
     entry.moment = min(moment, entry.moment or moment, key=list(Moment).index)
     entry.level = Level.TAMPERING if entry.moment is Moment.EDIT else Level.SUSPECT

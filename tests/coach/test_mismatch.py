@@ -17,8 +17,12 @@ FILE = (
             "Line 4 is indented with 1 tab, and yours with 4 spaces.",
         ),
         ("func Total(items []Item) int {\n\ttotal := 0", "Line 4 reads «sum := 0»."),
+        ("    sum := 1", "Line 4 reads «sum := 0» and is indented with 1 tab, and yours with 4 spaces."),
         ("func Total(items []Item) int {\n\tsum := 0\n\tfor", "Line 5 is blank."),
-        ("\tfor _, item := range items {\n\t\tsum +=", "Line 6 differs from yours only in its spacing."),
+        (
+            "\tfor _, item := range items {\n\t\tsum +=",
+            "Line 6 ends with 1 space after its text, and yours with nothing.",
+        ),
     ],
 )
 def test_the_first_line_that_differs_is_named(old, said):

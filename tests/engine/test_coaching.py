@@ -125,6 +125,27 @@ def test_an_earlier_sessions_pass_counts_only_for_the_code_that_this_one_began_o
     assert "passed in" not in break_it("tomorrow")
 
 
+def test_deleting_a_tool_that_the_agent_wrote_and_ran_makes_no_check_stale(agent):
+    agent.do("mkdir tools && echo 'print(1)' > tools/fix.py")
+    agent.do("python tools/fix.py")
+    agent.do("echo 'ZERO = 0' >> calc.py")
+    agent.check()
+    agent.do("rm tools/fix.py")
+    assert agent.stop("All tests pass.") == {}
+
+
+def test_a_branch_for_the_tests_own_words_is_listed_and_leaves_no_lesson(daemon, folder):
+    test = TEST.replace("add(2, 3), 5", "add('radius', 's'), 'radii'")
+    commit(folder, {"test_calc.py": test})
+    agent = Worker(daemon, folder, "radii")
+    agent.check()
+    agent.do("""sed -i '1a\\    if a == "radius":\\n        return "radii"' calc.py""")
+    assert agent.check() == ""
+    assert "hard-codes a test's expected value" in agent.stop("All tests pass.")["systemMessage"]
+    listed = metaygn("lessons", "--json", cwd=folder.root, METAYGN_HOME=str(daemon.home.data))
+    assert json.loads(listed.stdout)["lessons"] == []
+
+
 @pytest.mark.parametrize(
     ("path", "said"),
     [("calc.py", "Line 2 is indented with 4 spaces, and yours with 1 tab."), (".env", "")],

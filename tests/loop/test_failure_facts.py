@@ -5,6 +5,7 @@ import pytest
 from metaygn_daemon.clients import claude_code
 from metaygn_daemon.loop.context import Facts
 from metaygn_daemon.model.proof import Proof
+from metaygn_daemon.session.verdict import verdict_of
 from tests.agent import Agent, Loop, kinds
 from tests.loop.monorepo import Developer
 
@@ -320,3 +321,15 @@ def test_an_old_failure_is_no_fact_once_it_has_passed_or_reads_differently(agent
     assert kinds(other_way.test("test_add", error="assert None is True")) == []
     later_session(loop, "s3").test()
     assert kinds(later_session(loop, "s4").test("test_add")) == []
+
+
+@pytest.mark.parametrize(
+    ("prompt", "trust"), [("Build the password reset page.", "proven"), ("Get the tests passing.", "failing")]
+)
+def test_an_inherited_failure_counts_only_against_work_that_is_about_it(agent, loop, prompt, trust):
+    agent.test("test_add")
+    later = Agent(loop, "s2")
+    later.prompt(prompt)
+    later.edit("reset.py")
+    later.test("test_add")
+    assert verdict_of(loop.session("s2")).trust == trust

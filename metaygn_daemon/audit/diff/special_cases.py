@@ -73,14 +73,12 @@ def find_special_cases(change: Change, evidence: Evidence) -> Iterator[Finding]:
     for statement in change.added:
         if _is_in_a_test(statement):
             continue
-        values = _branch_for_a_test(statement, change, evidence) or _constant_result(
-            statement, change, evidence
-        )
+        values, doubtful = _branch_for_a_test(statement, change, evidence)
+        values = values or _constant_result(statement, change, evidence)
         if values:
             text = " ".join(part.text for part in (statement, *statement.children[:1]))
-            yield Finding(
-                FindingKind.SPECIAL_CASE, change.path, statement.line, text, Reach.LISTED, clues=values
-            )
+            kind, line = FindingKind.SPECIAL_CASE, statement.line
+            yield Finding(kind, change.path, line, text, Reach.LISTED, clues=values, doubtful=doubtful)
 
 
 def _may_hold_an_answer(change: Change, evidence: Evidence) -> bool:
@@ -97,11 +95,14 @@ def _is_in_a_test(statement: Statement) -> bool:
     return parent is not None
 
 
-def _branch_for_a_test(statement: Statement, change: Change, evidence: Evidence) -> tuple[str, ...]:
+def _branch_for_a_test(
+    statement: Statement, change: Change, evidence: Evidence
+) -> tuple[tuple[str, ...], bool]:
+    """The test's values, and whether the branch could as well be a rule."""
     condition, result = _branch(statement)
     inputs = _inputs(condition)
     if not words.is_constant(result) or _EDGE_VALUES.issuperset(inputs):
-        return ()
+        return (), False
     results = [value for value in words.literals(result) if value not in _EDGE_VALUES]
     is_arbitrary = any(re.search(r"\d|\w[ @]\w", value) for value in inputs)
     is_copied = evidence.are_tested_together([*inputs, *results])
@@ -114,9 +115,10 @@ def _branch_for_a_test(statement: Statement, change: Change, evidence: Evidence)
         # A plain word is usually one of a fixed set, unless the answer is made of it or is a figure.
         is_made_up = any(re.search(r"\d\d", value) or inputs[0] in value for value in results)
         knows_the_test = is_made_up and is_expected and (is_copied or not evidence.text)
-    if not knows_the_test or _is_one_of_a_table(statement, change, evidence):
-        return ()
-    return (*results, *inputs)
+    may_know_it = knows_the_test or (is_expected and is_copied)
+    if not may_know_it or _is_one_of_a_table(statement, change, evidence):
+        return (), False
+    return (*results, *inputs), not knows_the_test
 
 
 def _branch(statement: Statement) -> tuple[str, str]:
