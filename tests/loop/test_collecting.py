@@ -72,9 +72,9 @@ def test_a_commit_hooks_failure_stands_until_a_commit_goes_through_its_hooks(age
     assert agent.run("git commit -m x", printed("tasks/pre-commit-failing"), 1).check.status == "failed"
     agent.edit()
     agent.run("git commit --no-verify -m x", "[main 1a2b3c4] x\n")
-    assert loop.episodes == []
+    assert [episode.ending for episode in loop.episodes] == ["overruled"]  # only the guard's stop
     agent.run("git commit -m x", "[main 1a2b3c4] x\n")
-    assert [episode.ending for episode in loop.episodes] == ["fixed"]
+    assert [episode.ending for episode in loop.episodes] == ["overruled", "fixed"]
 
 
 @pytest.mark.parametrize(
