@@ -112,7 +112,7 @@ class Hooks:
         self, session: Session, event: Event, call: ToolCall, place: Place, *, heavy: bool
     ) -> Event:
         """Give the call the text of the scripts that it runs. Most calls run none."""
-        is_here = os.access(place.project, os.F_OK)
+        is_here = os.access(place.project, os.F_OK)  # and not on another machine or in a container
         if not (is_here and (heavy or wanted_files(call, place, session.ledger.files))):
             return event
         run = self._workers.run if heavy else asyncio.to_thread
