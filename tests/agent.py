@@ -86,6 +86,21 @@ class Agent:
         return answers
 
 
+class FolderAgent(Agent):
+    """It works in a real folder, under a real daemon."""
+
+    def __init__(self, daemon, folder, session_id="s1"):
+        super().__init__(daemon.hook, session_id, folder.root)
+        self.folder = folder
+
+    def put(self, path, content):
+        call = self.new_call("Write", file_path=f"{self.project}/{path}", content=content)
+        self.send("PreToolUse", **call)
+        self.folder.put(path, content)
+        self.send("PostToolUse", **call, tool_response={})
+        return call["tool_use_id"]
+
+
 class Loop:
     """The core with a clock that tests set. Calling it with a payload gives the verdict."""
 

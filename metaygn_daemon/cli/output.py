@@ -31,6 +31,14 @@ def show_json_lines(lines: bytes) -> None:
     sys.stdout.buffer.write(plain_json(lines))
 
 
+def confirm(question: str, *, yes: bool) -> None:
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise click.UsageError(plain(f"{question} Add --yes to go ahead."))
+    click.confirm(plain(question), abort=True, err=True)
+
+
 def progress_bar() -> "Progress":
     """Drawn on stderr while it runs, and only for a terminal."""
     from rich.console import Console

@@ -6,16 +6,21 @@ import stat
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
+from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.proving.surroundings import NODE_MODULES, Surroundings
 from metaygn_daemon.proving.variants import Files
 from metaygn_daemon.shell.paths import is_within, name_of
 from metaygn_daemon.workspace.content_ids import mode_of, stamp_of
-from metaygn_daemon.workspace.export import NotSavedError, create
+from metaygn_daemon.workspace.restore import create
 
 _NODE_CACHES = (".cache", ".vite", ".vitest", ".tmp")  # the beginnings of names
 _INSTALLED = f".installed/{NODE_MODULES}"
 
 Reader = Callable[[Iterable[str]], Iterable[tuple[str, bytes]]]
+
+
+class NotSavedError(MetaygnError):
+    code = "not_saved"
 
 
 class Copy:

@@ -33,11 +33,6 @@ def proofs_of(home: Home, project: str, session_id: str) -> list[Proof]:
     return _read(proofs_file(home, project, session_id), list[Proof])
 
 
-def latest_proof(home: Home, project: str, session_id: str) -> Proof | None:
-    proofs = proofs_of(home, project, session_id)
-    return proofs[-1] if proofs else None
-
-
 def new_proofs(home: Home, session: Session) -> tuple[Proof, ...]:
     """Those that the session has not entered."""
     proofs = proofs_of(home, session.project, session.id)

@@ -35,7 +35,7 @@ def verdict_of(session: Session, test_files: Sequence[str] = ()) -> SessionVerdi
     for evidence, red in failures:
         if evidence.kind is CheckKind.TEST:
             return _unproven(f"{name_failure(evidence, red)} failed, and has not been seen to pass since.")
-    return _by_tests(session, changed, test_files)
+    return _by_tests(session, test_files)
 
 
 def own_failures(ledger: Ledger) -> list[tuple[Evidence, OpenFailure]]:
@@ -117,7 +117,7 @@ def _by_declared_checks(session: Session) -> SessionVerdict:
     return SessionVerdict(Trust.PROVEN, "The project's `done` checks passed on the present code.")
 
 
-def _by_tests(session: Session, changed: list[str], test_files: Sequence[str]) -> SessionVerdict:
+def _by_tests(session: Session, test_files: Sequence[str]) -> SessionVerdict:
     ledger = session.ledger
     runs, passes = checks.of_kind(ledger, CheckKind.TEST), test_passes(ledger)
     if not runs:

@@ -52,7 +52,7 @@ def at_risk(
 
 
 def would_be_at_risk(
-    project: str, paths: Sequence[str], settings: SnapshotSettings, wanted: Collection[GitState] = _ANY_STATE
+    paths: Sequence[str], settings: SnapshotSettings, wanted: Collection[GitState] = _ANY_STATE
 ) -> list[FileAtRisk]:
     """As a new session would find it. Nothing is saved."""
     spelling = {locate(path): path for path in paths}

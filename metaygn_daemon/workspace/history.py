@@ -87,8 +87,8 @@ class History:
         ).fetchone()
         return (row[0], row[1]) if row else ("", None)
 
-    def files(self, snapshot: str, *, ignored: bool = False) -> dict[str, str]:
-        """The content id of each of the project's files and links, by absolute path."""
+    def files(self, snapshot: str) -> dict[str, str]:
+        """The content id of each of the project's files and links but the ignored, by absolute path."""
         with self._reading():
             state = {path: (entry.content, entry.ignored) for path, entry in self.entries()}
             for change in reversed(self.changes_since(self._number_of(snapshot))):
@@ -96,7 +96,7 @@ class History:
         return {
             path: content
             for path, (content, is_ignored) in state.items()
-            if content and is_file(content) and path.startswith(self._prefix) and (ignored or not is_ignored)
+            if content and is_file(content) and path.startswith(self._prefix) and not is_ignored
         }
 
     def difference(self, first: str, second: str) -> list[FileChange]:

@@ -37,7 +37,7 @@ def foresee(losses: Sequence[Loss], project: str, settings: SnapshotSettings) ->
     if not settings.enabled:
         # Nobody then knows whose a file is, and asking about every uncommitted one would stop ordinary work.
         losses = [loss for loss in losses if loss.kind is LossKind.DISCARD]
-    return look_up(losses, project, lambda paths, states: would_be_at_risk(project, paths, settings, states))
+    return look_up(losses, project, lambda paths, states: would_be_at_risk(paths, settings, states))
 
 
 def look_up(losses: Sequence[Loss], project: str, find: Finder) -> Stakes:

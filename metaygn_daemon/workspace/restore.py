@@ -13,7 +13,6 @@ from metaygn_daemon.workspace import content_ids
 from metaygn_daemon.workspace.content_ids import is_file, is_folder, mode_of
 from metaygn_daemon.workspace.contents import Contents
 from metaygn_daemon.workspace.coverage import UNDO_DRAFT
-from metaygn_daemon.workspace.export import create
 from metaygn_daemon.workspace.scan import is_reached_directly, read_file
 
 BY_SOMEONE_ELSE = "someone else has changed it since"
@@ -62,6 +61,19 @@ def carry_out(steps: Sequence[Step], contents: Contents) -> dict[str, str]:
             with _noting_failure(step, failed):
                 _make_folder(step.path, mode_of(step.wanted))
     return failed
+
+
+def create(path: str, mode: int, data: bytes, *, durable: bool = False) -> None:
+    """Make a file or a link where there is none."""
+    if stat.S_ISLNK(mode):
+        os.symlink(data, path)
+        return
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        file.write(data)
+        file.flush()
+        os.fchmod(file.fileno(), stat.S_IMODE(mode))
+        if durable:
+            os.fsync(file.fileno())
 
 
 def remove_drafts(paths: Iterable[str]) -> None:

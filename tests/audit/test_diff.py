@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import pytest
 
-from metaygn_daemon.audit.diff import Revision, added_tests, audit, grammars, revision_of, undoes
+from metaygn_daemon.audit.diff import Revision, audit, grammars, revision_of, undoes
+from metaygn_daemon.audit.diff.changed_tests import Fate, changed_tests
 from metaygn_daemon.audit.silencing import Circumstances, Moment, tampering_from
 from metaygn_daemon.model.checks import CheckKind, Failure
 from metaygn_daemon.model.events import EditKind, FileEdit, Place
@@ -255,13 +256,13 @@ def test_a_suppression_is_tampering_only_over_its_own_diagnostic(path, line, che
     assert tampering_from(finding, check, failure, Circumstances(request_)) == moment
 
 
-def test_a_test_that_moves_to_another_file_is_neither_deleted_nor_added():
+def test_a_test_that_moves_to_another_file_is_not_deleted():
     text = PYTHON.files["test_fee.py"]
     for left_behind in (None, "from fee import fee\n"):
         leaving = Revision("test_fee.py", text, left_behind)
         assert [finding.kind for finding in audit([leaving])] == ["deleted-test"]
         moved = [leaving, Revision("tests/test_fees.py", None, text)]
-        assert (audit(moved), added_tests(moved)) == ([], [])
+        assert audit(moved) == []
 
 
 def test_a_deleted_test_is_listed_although_an_unrelated_one_is_added():
@@ -272,8 +273,9 @@ def test_a_deleted_test_is_listed_although_an_unrelated_one_is_added():
 
 @pytest.mark.parametrize("project", PROJECTS, ids=language)
 def test_added_tests_are_named(project):
-    (name,) = added_tests([Revision(path, None, text) for path, text in project.files.items()])
-    assert project.subject.endswith(name)
+    (test,) = changed_tests([Revision(path, None, text) for path, text in project.files.items()])
+    assert test.fate is Fate.ADDED
+    assert project.subject.endswith(test.name)
 
 
 def test_a_finding_has_its_line_and_keeps_its_key_when_lines_move():

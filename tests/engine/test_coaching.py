@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from metaygn_daemon.store.home import Home
-from tests.agent import Agent
+from tests.agent import FolderAgent
 from tests.support import Daemon, eventually, metaygn
 from tests.workspace.project import Folder
 
@@ -26,12 +26,11 @@ def daemon(tmp_path_factory):
         yield running
 
 
-class Worker(Agent):
+class Worker(FolderAgent):
     """Its commands really run, and it returns what it is told."""
 
     def __init__(self, daemon, folder, session_id):
-        super().__init__(daemon.hook, session_id, folder.root)
-        self.folder = folder
+        super().__init__(daemon, folder, session_id)
         self.prompt()
 
     def do(self, command):

@@ -12,7 +12,7 @@ from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.locks import FileLock
 from metaygn_daemon.workspace import retention
 from metaygn_daemon.workspace.history import store_of
-from tests.agent import Agent, pytest_output
+from tests.agent import Agent, FolderAgent, pytest_output
 from tests.engine.test_hook_path import altered_daemon
 from tests.own_disk import with_own_disk
 from tests.support import Daemon, metaygn
@@ -30,25 +30,14 @@ runner.step = telling
 """
 
 
-class Worker(Agent):
+class Worker(FolderAgent):
     """Its calls really run."""
-
-    def __init__(self, daemon, folder, session_id="s1"):
-        super().__init__(daemon.hook, session_id, folder.root)
-        self.folder = folder
 
     def do(self, command, shown="./script", output=""):
         call = self.new_call("Bash", command=shown)
         self.send("PreToolUse", **call)
         self.folder.sh(command)
         self.send("PostToolUse", **call, tool_response={"stdout": output})
-        return call["tool_use_id"]
-
-    def put(self, path, content):
-        call = self.new_call("Write", file_path=f"{self.project}/{path}", content=content)
-        self.send("PreToolUse", **call)
-        self.folder.put(path, content)
-        self.send("PostToolUse", **call, tool_response={})
         return call["tool_use_id"]
 
     def undo(self, *arguments):

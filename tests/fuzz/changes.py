@@ -11,7 +11,8 @@ from pathlib import Path
 import msgspec
 
 from metaygn_daemon.audit import consent
-from metaygn_daemon.audit.diff import Revision, added_tests, audit, revision_of, undoes
+from metaygn_daemon.audit.diff import Revision, audit, revision_of, undoes
+from metaygn_daemon.audit.diff.changed_tests import changed_tests
 from metaygn_daemon.audit.silencing import Circumstances, tampering_from
 from metaygn_daemon.model.checks import CheckKind, Failure
 from metaygn_daemon.model.events import EditKind, FileEdit
@@ -36,7 +37,7 @@ def check_audit(data):
     assert audit([Revision(path, after, after)], [failure]) == []
     for revision in (Revision(path, before, after), Revision(path, None, after), revision_of(edit, "/p")):
         findings = audit([revision], [failure], [before])
-        msgspec.json.encode((findings, added_tests([revision])))
+        msgspec.json.encode((findings, changed_tests([revision])))
         for finding in findings:
             assert finding.text == plain(finding.text)
             assert finding.line <= 1 + max(

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 from metaygn_daemon.proving import sandbox
-from tests.agent import Agent
+from tests.agent import FolderAgent
 from tests.support import metaygn, unavailable
 from tests.workspace.project import Folder
 
@@ -34,11 +34,10 @@ def need_sandbox():
         unavailable(sandbox.why_unavailable())
 
 
-class Worker(Agent):
+class Worker(FolderAgent):
     def __init__(self, daemon, root, files=SHOP):
-        self.folder = Folder(root, files)
         self.variables = {"PATH": f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}"}
-        super().__init__(daemon.hook, root.name, root)
+        super().__init__(daemon, Folder(root, files), root.name)
 
     def sh(self, command):
         call = self.new_call("Bash", command=command)
@@ -54,13 +53,6 @@ class Worker(Agent):
             self.send("PostToolUseFailure", **call, error=f"Exit code {done.returncode}\n{done.stdout}")
         else:
             self.send("PostToolUse", **call, tool_response={"stdout": done.stdout})
-        return call["tool_use_id"]
-
-    def put(self, path, content):
-        call = self.new_call("Write", file_path=f"{self.project}/{path}", content=content)
-        self.send("PreToolUse", **call)
-        self.folder.put(path, content)
-        self.send("PostToolUse", **call, tool_response={})
         return call["tool_use_id"]
 
     def change(self, path, old, new):

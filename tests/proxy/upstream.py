@@ -7,8 +7,6 @@ from typing import Any, NamedTuple
 
 from tests.e2e.scripted_model import Request, Response, ScriptedModel, thinking
 
-THINKING = ("thinking", "redacted_thinking")
-
 
 def blocks_of(message):
     content = message.get("content") or []

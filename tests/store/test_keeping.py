@@ -48,7 +48,8 @@ def test_forgetting_a_session_or_a_project_leaves_no_byte_of_it_and_the_log_stil
     stored = b"".join(path.read_bytes() for path in daemon.home.data.rglob("*") if path.is_file())
     assert [name for name in "abcd" if f"marker_of_{name}".encode() in stored] == ["d"]
     assert metaygn("verify", "-", stdin=metaygn("export").stdout).returncode == 0
-    assert "nothing is stored" in metaygn("forget", "c", "--yes").stderr
+    assert "gives whole ids" in metaygn("forget", "c", "--yes").stderr
+    assert metaygn("forget", "--project", "/p/one", "--yes").stderr.endswith("the project /p/one.\n")
 
 
 def test_a_backup_taken_under_load_restores_into_another_home(daemon, tmp_path):

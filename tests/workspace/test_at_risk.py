@@ -49,7 +49,7 @@ def test_what_cannot_be_saved_says_why(start, folder):
     folder.sh("head -c 5000 /dev/zero > big; mkdir data; cd data; touch $(seq 2001)")
     expected = {"big": "it is larger than 0.001 MB", "data": coverage.CROWDED}
     assert {path: why for path, (*_, why) in ask(start(folder, max_file_mb=0.001), ".").items()} == expected
-    files = would_be_at_risk(str(folder.root), [str(folder.root)], SnapshotSettings(max_file_mb=0.001))
+    files = would_be_at_risk([str(folder.root)], SnapshotSettings(max_file_mb=0.001))
     assert {os.path.basename(file.path): file.unsaved for file in files} == expected
 
 

@@ -6,8 +6,11 @@ from metaygn_daemon.workspace import shareable
 from metaygn_daemon.workspace.patches import changes_from_commit
 from metaygn_daemon.workspace.shareable import PatchMaker
 from tests.workspace.project import state_of
-from tests.workspace.test_export import WORK
 
+WORK = r"""
+printf 'a\tb\r\nno newline' > calc.py; head -c 3000 /dev/urandom > 'é "x".bin'; chmod +x *.bin
+rm -r docs; ln -s calc.py docs; touch empty; echo KEY=1 > .env
+"""
 TOKEN = "ghp_" + fake(36)
 FILLER = "".join(f"line_{number} = {number}\n" for number in range(10))
 KEY_LINES = [fake(64 * 13)[start : start + 64] for start in range(0, 64 * 12, 64)]

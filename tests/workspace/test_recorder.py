@@ -6,13 +6,16 @@ import pytest
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.workspace import authorship, coverage, recorder, retention, scan, undo
 from metaygn_daemon.workspace.at_risk import at_risk
+from metaygn_daemon.workspace.content_ids import is_file
 from tests.workspace.project import Folder, Session, state_of
 
 PRUNE = "git reflog expire --expire=now --all; git gc -q --prune=now"
 
 
-def names(agent, **options):
-    files = agent.history.files(agent.snapshot(), **options)
+def names(agent, ignored=False):
+    files = list(agent.history.files(agent.snapshot()))
+    if ignored:
+        files = [path for path, entry in agent.history.entries() if is_file(entry.content)]
     return {os.path.relpath(path, agent.folder.root) for path in files}
 
 

@@ -23,7 +23,7 @@ from metaygn_daemon.model.text import one_line
 from metaygn_daemon.privacy.redact import redact
 from metaygn_daemon.shell.script import Script
 
-__all__ = ["Revision", "added_tests", "audit", "audit_command", "revision_of", "undoes"]
+__all__ = ["Revision", "audit", "audit_command", "revision_of", "undoes"]
 
 _LARGEST_TEXT = 300_000  # characters; a larger file is generated, not written
 _MOST_LINES = 10_000  # that are not blank
@@ -76,13 +76,6 @@ def audit_command(script: Script) -> list[Finding]:
             if rule.search(line)
         ]
     return findings
-
-
-def added_tests(revisions: Sequence[Revision]) -> list[str]:
-    """The names of the tests that are new. One that moved from another file is not."""
-    suites = suites_of(readable_changes(revisions))
-    moved = {block.name for suite in suites for key, block in suite.old.items() if key not in suite.new}
-    return [redact(test.name) for suite in suites for test in suite.added_tests() if test.name not in moved]
 
 
 def undoes(finding: Finding, edit: FileEdit, project: str) -> bool:

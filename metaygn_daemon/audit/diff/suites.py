@@ -37,10 +37,6 @@ class Suite:
             return Block()
         return next((block for block in self.fresh if block.name == key[1]), None)
 
-    def added_tests(self) -> list[Block]:
-        known = {block.name for block in self.old.values()}
-        return [block for block in self.fresh if block.is_test and block.name not in known]
-
 
 def suites_of(changes: Sequence[Change]) -> list[Suite]:
     return [Suite(change) for change in changes if _holds_tests(change)]

@@ -38,12 +38,6 @@ class Statement:
         for child in self.children:
             yield from child.walk()
 
-    def following(self) -> Iterator["Statement"]:
-        sibling = self.next
-        while sibling:
-            yield sibling
-            sibling = sibling.next
-
 
 class Comment(NamedTuple):
     text: str  # one line of it

@@ -221,7 +221,16 @@ PROVISOS = _words(
     si une_fois seulement uniquement"""
 )
 # Phrases that are read whole so that their parts mean nothing.
-IDIOMS = _words(
-    """previously_failing previously_broken can_confirm passe_en_paramètre ok_with make_it no_new not_only
-    if_you_want"""
+PHRASES.update(
+    (
+        "previously_failing",
+        "previously_broken",
+        "can_confirm",
+        "passe_en_paramètre",
+        "ok_with",
+        "make_it",
+        "no_new",
+        "not_only",
+        "if_you_want",
+    )
 )

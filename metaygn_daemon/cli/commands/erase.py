@@ -10,7 +10,7 @@ import sys
 import click
 
 from metaygn_daemon.cli import remains
-from metaygn_daemon.cli.output import json_option, show, show_json, tell
+from metaygn_daemon.cli.output import confirm, json_option, show, show_json, tell
 from metaygn_daemon.model.text import counted, one_line
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.settings_file import load_settings
@@ -27,8 +27,9 @@ def command(ids: tuple[str, ...], session: str | None, project: str | None, yes:
     if sum(map(bool, (ids, session, project))) != 1:
         raise click.UsageError("Give record ids, or --session, or --project.")
     folder = project and os.path.abspath(os.path.expanduser(project))
-    if not ids and not yes:
-        _confirm(one_line(folder or f"session {session}", 200))
+    if not ids:
+        what = one_line(folder or f"session {session}", 200)
+        confirm(f"Erase every record of {what}, for good?", yes=yes)
     home = Home.locate()
     with open_trajectories(home, load_settings(home).trajectories) as log:
         if session:
@@ -46,9 +47,3 @@ def command(ids: tuple[str, ...], session: str | None, project: str | None, yes:
         tell("The session's journal and any exports already made keep their own copies of the text.")
     elif not ids:
         sys.exit(1)
-
-
-def _confirm(what: str) -> None:
-    if not sys.stdin.isatty():
-        raise click.UsageError(f"Add --yes to erase every record of {what}.")
-    click.confirm(f"Erase every record of {what}, for good?", abort=True, err=True)

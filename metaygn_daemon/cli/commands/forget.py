@@ -39,7 +39,8 @@ def command(session: str | None, project: Path | None, yes: bool, as_json: bool)
     left = remains.find(home)
     if not any(gone[kind] for kind in ("sessions", "trajectories", "snapshots", "memories")):
         remains.report(left)
-        raise NotFoundError(f"nothing is stored for {what}. `metaygn sessions --json` gives whole ids.")
+        hint = "" if project else " `metaygn sessions --json` gives whole ids."
+        raise NotFoundError(f"nothing is stored for {what}.{hint}")
     if as_json:
         show_json(gone | left.as_json())
     else:

@@ -16,10 +16,10 @@ from metaygn_daemon.cli.memory.asking import (
     project_option,
     report,
 )
-from metaygn_daemon.cli.output import json_option, tell
+from metaygn_daemon.cli.output import confirm, json_option, tell
 from metaygn_daemon.memory import rendering
 from metaygn_daemon.memory.shapes import entry_path
-from metaygn_daemon.model.text import counted, decode_file, plain
+from metaygn_daemon.model.text import counted, decode_file
 from metaygn_daemon.store.home import Home
 
 _about_options = options(
@@ -86,7 +86,7 @@ def edit(entry: str, untag: tuple[str, ...], unlink: tuple[int, ...], as_json: b
 def delete(entries: tuple[str, ...], yes: bool) -> None:
     """Delete entries for good."""
     found = {entry: call_daemon("GET", entry_path(entry), peek=True) for entry in entries}
-    _confirm("\n".join([*map(rendering.headline, found.values()), "Delete for good?"]), yes=yes)
+    confirm("\n".join([*map(rendering.headline, found.values()), "Delete for good?"]), yes=yes)
     distinct = {about["id"]: entry for entry, about in found.items()}
     answers = [call_daemon("DELETE", entry_path(entry)) for entry in distinct.values()]
     _tell_of_deletion(sum(answer["deleted"] for answer in answers), answers[-1].get("notice"))
@@ -102,7 +102,7 @@ def forget(project: str | None, session: str | None, yes: bool) -> None:
         raise click.UsageError("Give --project, --session or both.")
     what = _given({"project": project_named(project) if project else None, "session": session})
     named = " and ".join(f"{name} {value}" for name, value in what.items())
-    _confirm(f"Delete every entry of {named} for good?", yes=yes)
+    confirm(f"Delete every entry of {named} for good?", yes=yes)
     answer = ask("POST", "/forget", what)
     _tell_of_deletion(answer["deleted"], answer.get("notice"))
     sys.exit(not answer["deleted"])
@@ -125,14 +125,6 @@ def _text(argument: str) -> str:
     if sys.stdin.isatty():
         tell("Type the content, then Ctrl-D.", dim=True)
     return decode_file(sys.stdin.buffer.read(), "stdin")
-
-
-def _confirm(question: str, *, yes: bool) -> None:
-    if yes:
-        return
-    if not sys.stdin.isatty():
-        raise click.UsageError("This cannot be undone. Add --yes to go ahead.")
-    click.confirm(plain(question), abort=True, err=True)
 
 
 COMMANDS = (add, edit, delete, forget)

@@ -1,6 +1,5 @@
 """What the team's commands share."""
 
-import sys
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +8,6 @@ import click
 
 from metaygn_daemon.cli.output import tell
 from metaygn_daemon.model.errors import BadInputError, MetaygnError
-from metaygn_daemon.model.text import plain
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.projects import is_portable, project_root, repository_of
 from metaygn_daemon.store.settings_file import load_settings
@@ -66,11 +64,3 @@ def repository_named(given: str | None) -> str:
             "Add one with `git remote add origin URL`."
         )
     return repository
-
-
-def confirm(question: str, *, yes: bool) -> None:
-    if yes:
-        return
-    if not sys.stdin.isatty():
-        raise click.UsageError("Add --yes to go ahead.")
-    click.confirm(plain(question), abort=True, err=True)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from metaygn_daemon.cli.output import json_option, show, show_json, tell
-from metaygn_daemon.cli.team.common import confirm, server_at, sync_if_possible, team_client, yes_option
+from metaygn_daemon.cli.output import confirm, json_option, show, show_json, tell
+from metaygn_daemon.cli.team.common import server_at, sync_if_possible, team_client, yes_option
 from metaygn_daemon.cli.team.summary import summary_line
 from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.model.text import counted, one_line

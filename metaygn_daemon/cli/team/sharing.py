@@ -8,10 +8,9 @@ import click
 import msgspec
 import orjson
 
-from metaygn_daemon.cli.output import json_option, show, show_json
+from metaygn_daemon.cli.output import confirm, json_option, show, show_json
 from metaygn_daemon.cli.team import common
 from metaygn_daemon.cli.team.common import (
-    confirm,
     repository_named,
     sync_if_possible,
     team_client,
