@@ -16,8 +16,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from serving import Connection, daemon, megabytes
-
+from benchmarks.serving import Connection, daemon, megabytes
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.workspace import retention
 from metaygn_daemon.workspace.history import History

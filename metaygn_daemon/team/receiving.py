@@ -28,7 +28,7 @@ _CHANGED = (
 
 class Receiver:
     def __init__(self, server: Server, state: State) -> None:
-        self._server, self._state, self._db = server, state, state.db
+        self._server, self._db = server, state.db
         self.changes = 0  # rows copied or deleted so far
         self.has_deleted = False
 
