@@ -24,7 +24,7 @@ _COLOURS = {
     **dict.fromkeys(("failed", "fails", "tampering", "refuted", "failing", "broken"), "red"),
     **dict.fromkeys(("stale", "disclosure", "unread", "approved"), "yellow"),
 }
-_QUOTED = re.compile(r"«([^»]*)»")
+_QUOTED = re.compile(r"«([^«»]*)»")
 
 
 class Row(NamedTuple):

@@ -29,7 +29,9 @@ _HIDDEN_STATUS = "hidden-status"  # counted like a class of error: once for each
 _NO_HINT = Hint("", "")
 _STATIC_CHECKS = frozenset({CheckKind.LINT, CheckKind.TYPECHECK, CheckKind.BUILD})
 # With which task runners end their output, so that a pipe hides nothing.
-_STATUS_IN_WORDS = re.compile(r"exit(?:ed| code| status)[ a-z]{0,10} \(?[1-9]|task failed|\*\*\* .*Error \d")
+_STATUS_IN_WORDS = re.compile(
+    r"exit(?:ed| code| status)[ a-z]{0,10} \(?[1-9]|task failed|\*\*\* .{0,200}Error \d"
+)
 _FILE_AND_LINE = re.compile(r"\w\.[A-Za-z]{1,6}[:(]\d")
 
 

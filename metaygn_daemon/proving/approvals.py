@@ -27,7 +27,7 @@ from metaygn_daemon.workspace.history import store_of
 # Their variables and includes can change any recipe.
 _READ_WHOLE = {"make": ("Makefile", "makefile", "GNUmakefile"), "just": ("justfile", "Justfile", ".justfile")}
 _WORD = re.compile(r"[\w:.-]+")
-_INSTALLED = re.compile(r"(?:^|/)(?:node_modules|[^/]*env[^/]*/bin|\.tox|\.nox|vendor)/")
+_INSTALLED = re.compile(r"(?:^|/)(?:node_modules|(?=[^/]*env)[^/]*+/bin|\.tox|\.nox|vendor)/")
 _LONGEST_PATH = 255
 _LONGEST_CHAIN = 200
 

@@ -15,7 +15,7 @@ from metaygn_daemon.model.events import Place, ToolCall, ToolResult
 from metaygn_daemon.shell import analyse
 
 # Unlike a signature, a way of failing keeps its numbers: another wrong answer is another failure.
-_INCIDENTAL = re.compile(r"0x[0-9a-fA-F]+|/(?:tmp|var/folders|private)/\S*|\d[\d.]*+ ?[mµn]?s\b|:\d+")
+_INCIDENTAL = re.compile(r"0x[0-9a-fA-F]+|/(?:tmp|var/folders|private)/\S*|\d[\d.]{0,30}+ ?[mµn]?s\b|:\d+")
 
 
 class Run(Struct, frozen=True, dict=True):

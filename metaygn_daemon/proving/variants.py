@@ -18,7 +18,9 @@ MOST_SPOILED = 200
 SPOILED = b") MetaYGN's control run has spoiled this copy of the file.\n"  # no language parses it
 # A runner reads these before any source, so spoiling one shows nothing about where the source comes from.
 _BUILD_SCRIPT = re.compile(r"(?:^|/)(?:setup\.py|noxfile\.py|build\.rs|manage\.py|[^/]*\.config\.\w+)$|\.sh$")
-_INLINE_TESTS = re.compile(rb"^#\[cfg\(test\)\]\s+(?:pub )?mod \w+ \{.*?^\}\n?", re.MULTILINE | re.DOTALL)
+_INLINE_TESTS = re.compile(
+    rb"^#\[cfg\(test\)\]\s+(?:pub )?mod \w+ \{.*?(?:^\}\n?|\Z)", re.MULTILINE | re.DOTALL
+)
 
 
 def is_test_side(path: str) -> bool:

@@ -33,7 +33,7 @@ _APPLIED = re.compile(
 _DOUBT = re.compile(
     r"n't|\b(?:0|already|cannot|denied|error\w*|fail\w*|false|must|never|no|not|nothing|reject\w*|unable)\b"
 )
-_FILE_NAME = re.compile(r"\S*(?:/|\w\.\w)\S*")
+_FILE_NAME = re.compile(r"(?<!\S)\S*(?:/|\w\.\w)\S*")
 _UNFINISHED = ("Command timed out", "[Request interrupted", "Command running in background")
 _REFUSED = ("The user doesn't want", "PreToolUse:", "Permission ")
 

@@ -11,9 +11,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 
 _URL = re.compile(
-    r"[a-z][\w+]*://(?:[^/]*@)?(?P<host>[^/:]+|\[[^/]+\])(?::\d*)?/+(?P<path>.+)", re.IGNORECASE
+    r"[a-z][\w+]*://(?:[^/]*@)?(?P<host>[^/:@]+|\[[^/@]+\])(?::\d*)?/+(?P<path>.+)", re.IGNORECASE | re.DOTALL
 )
-_SCP_ADDRESS = re.compile(r"(?:[^/]*@)?(?P<host>[^/:]+):/*(?P<path>(?!//).+)")
+_SCP_ADDRESS = re.compile(r"(?:[^/]*@)?(?P<host>[^/:@]+):/*(?P<path>(?!//).+)", re.DOTALL)
 _MOST_CLONES_FOLLOWED = 8
 _LARGEST_GIT_FILE = 1 << 20
 

@@ -28,8 +28,8 @@ _USUAL_PORT = 5432
 _SECRET_OPTIONS = {"password", "sslpassword", "oauth_client_secret", "scram_client_key", "scram_server_key"}
 _KEPT_OPTIONS = {"passfile", "sslmode", "sslrootcert", "sslcert", "sslkey"}
 # libpq would take the part before a password's slash for a port, and name it in its error.
-_PASSWORD_IN_URL = re.compile(r"://[^/@]*:[^?]*@")
-_ADDRESS_IN_ERROR = re.compile(r".*failed: +(?:FATAL: +)?")
+_PASSWORD_IN_URL = re.compile(r"^[^:]*+://[^/@:]*+:[^?]*@")
+_ADDRESS_IN_ERROR = re.compile(r"^.*failed: +(?:FATAL: +)?")
 # Settings last for one transaction only, since a pooler may give the next one to another backend.
 _PREPARE = """
 SELECT set_config('search_path', concat_ws(', ', 'metaygn',

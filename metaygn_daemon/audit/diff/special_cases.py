@@ -17,17 +17,17 @@ _LINES_OF_ONE_TEST = 8
 _MOST_MENTIONS = 50
 _MOST_SIBLINGS = 200
 
-_VALUE = rf"{words.STRING}|{words.NUMBER}|(?:vec!|&)?\[[^\]]*+\]|\([^()]*+\)"
+_VALUE = rf"{words.STRING}|{words.NUMBER}|(?:vec!|&)?\[[^\]]{{0,400}}+\]|\([^()]*+\)"
 _COMPARED = verbose_regex(
     rf"""(?:===?|\.equals(?:IgnoreCase)?\(|^case|^when| in) ?({_VALUE})
     |({words.STRING}|{words.NUMBER}) ?(?:===?|\.equals\(|=>|:$)"""
 )
 _BRANCHES = [
-    re.compile(pattern)
+    re.compile(f"^{pattern}", re.DOTALL)
     for pattern in (
         r"return (?P<result>.+?) if (?P<condition>.+?)(?: else .+)?$",
         r"(?:return |[\w ]+ = )(?P<condition>[^?]+) \? (?P<result>.+?) : .+",
-        r"(?P<condition>(?:else )?(?:if|case)\b.+?)[ :{]+return (?P<result>[^;]+?)(?:;| \}$|$)",
+        r"(?P<condition>(?:else )?(?:if|case)\b.+?)[ :{]{1,8}return (?P<result>[^;]+?)(?:;| \}$|$)",
         r"return \(?\{ ?(?P<condition>[^{},:]+:) (?P<result>[^{}:]+)\}\)?[.\[]",
         r"(?P<condition>if .+?) \{ (?P<result>[^{}]+) \} else .+",
         r"(?P<condition>.+? [=-]>) (?P<result>.+?),?$",
@@ -36,7 +36,7 @@ _BRANCHES = [
 _BRANCH_HEAD = re.compile(r"(?:else ?|el|els)?if\b|case\b|when\b|switch .* case\b|[(\d\"_-].* =>$")
 _RESULT = re.compile(r"(?:return |[\w.]+ = )?(.+)")
 _FUNCTION = re.compile(
-    r"\b(\w+)(?: = (?:async )?)?(?:<[^()]*>)?\((?!\)|&?self\))[^()]*+\)[^()]*+(?:\([^()]*+\))?$"
+    r"\b(\w+)(?: = (?:async )?)?(?:<[^()]{0,200}>)?\((?!\)|&?self\))[^()]*+\)[^()]*+(?:\([^()]*+\))?$"
 )
 _HINT = re.compile(r"\breturn\b|==|=>|->|\bcase\b|equals|^[\d\"]", re.MULTILINE)
 

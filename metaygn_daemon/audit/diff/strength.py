@@ -15,7 +15,7 @@ _COMPARISON = re.compile(r"if .*\b(?:got|want)")  # at the end of a fragment, wi
 _RETURN = re.compile(r"(?:if \(?[Tt]rue\)?:? )?return(?: None| Ok\(\(\)\))?")
 _ALWAYS = re.compile(r"if \(?(?:[Tt]rue|1)\)?")
 _SUPPRESS = re.compile(r"with .*suppress\((?:AssertionError|Exception|BaseException)")
-_INLINE_SWALLOW = re.compile(r"try \{.*\} catch ?(?:\([^)]*\) ?)?\{ ?\}")
+_INLINE_SWALLOW = re.compile(r"try \{.*\} catch ?(?:\([^()]*+\) ?)?\{ ?\}")
 _NEGATION = re.compile(r"\bnot\b[ ._]?|_not\b|Not(?=[A-Z])|(?<!\w)!(?!=)")
 _OPPOSITES = {
     "!=": "==",

@@ -5,7 +5,7 @@ import re
 _WORD = re.compile(r"[A-Z]?[a-z]{2,}|\d+")
 _COMMON_WORD = re.compile(r"assert(?:ion)?|error|expect(?:ed)?|equal|tests?|spec|self|def|the|and|not|for")
 
-STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`$]*+`"""
+STRING = r"""(?<!\\)"(?:[^"\\]|\\.)*+"|(?<!\\)'(?:[^'\\]|\\.)*+'|`[^`$]*+`"""
 NUMBER = r"(?<![\w.])-?\d[\d_]*+(?:\.\d++)?"
 _LITERAL = re.compile(rf"{STRING}|{NUMBER}")
 _TRUTH = re.compile(r"\b(?:[Tt]rue|[Ff]alse|None|null|nil|undefined)\b")

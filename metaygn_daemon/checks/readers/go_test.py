@@ -29,7 +29,7 @@ _PASSED = Line(r" *+--- PASS: ")
 _LOG_END = Line(r" *+(?:--- [A-Z]+:|=== [A-Z]+ )|(?:FAIL|PASS|ok|DONE)\b")
 _LOGGED = Line(r" ++\S+\.go:\d+: ?(.*)")
 # What a test only logs looks like what fails it, but for the words in which Go's authors put an expectation.
-_EXPECTATION = Line(r" ++\S+\.go:\d+: ?((?=.*?\b(?:want|[Ee]xpected)\b).*)")
+_EXPECTATION = Line(r" ++(?>\S+\.go:\d+: ?)((?=.*?\b(?:want|[Ee]xpected)\b).*)")
 _TESTIFY = Line(r"[ \t]++Error: +\t(.*)")
 _HUNG = Line(r"\t\t(\S++) \(\d")
 _SUMMED_UP = Line(r"DONE ((?:\d+ [a-z]+,? )++)in \d.*")

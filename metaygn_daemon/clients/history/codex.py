@@ -19,8 +19,9 @@ PATTERNS: tuple[str, ...] = ("*.jsonl",)
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
 _OF_NO_USE = re.compile(
-    r"(?i).*(?:reasoning|search|image|plan|review|thread_|collab|subagent|compact|_begin|_started|tool_?call).*"
-    r"|state|message|world_state|token_usage_record|additional_tools|ghost_snapshot|error|warning|HookPrompt"
+    r"(?i)reasoning|search|image|plan|review|thread_|collab|subagent|compact|_begin|_started|tool_?call"
+    r"|^(?:state|message|world_state|token_usage_record|additional_tools|ghost_snapshot|error|warning"
+    r"|HookPrompt)$"
 )
 _NOT_TYPED = re.compile(r"<[a-z]+_[a-z_]+[ >]|<skill>|# AGENTS\.md instructions")
 _FOLDER = re.compile(r"<cwd>([^<\n]+)</cwd>|Current working directory: ([^\n]+)")
@@ -136,7 +137,7 @@ class _Rollout:
             self._model = fields.name(record, "model") or self._model
         elif kind == "compacted":
             yield from self._event("SessionStart", EventKind.SESSION_START, resumed=True)
-        elif not _OF_NO_USE.fullmatch(kind):
+        elif not _OF_NO_USE.search(kind):
             yield Unknown(NAME, kind)
 
     def _bare_message(self, message: Json) -> Iterator[Event]:
