@@ -108,7 +108,7 @@ async def _work_in_background(app: web.Application) -> AsyncIterator[None]:
         app[HOOKS].snapshots.turn_off()
         app[ENGINE].stop_saving(why)
 
-    watch = asyncio.create_task(home_watch.watch(app[HOME], stop_saving))
+    watch = home_watch.start(app[HOME], stop_saving)
     yield
     watch.cancel()
     task.cancel()

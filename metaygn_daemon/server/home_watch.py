@@ -18,8 +18,14 @@ from metaygn_daemon.store.presence import WATCH_SECONDS
 log = structlog.get_logger()
 
 
-async def watch(home: Home, stop_saving: Callable[[str], None]) -> None:
-    lock, database = _inode(home.lock_file), _inode(home.database)
+def start(home: Home, stop_saving: Callable[[str], None]) -> asyncio.Task[None]:
+    """The files are looked at now, since the task may first run after the daemon is said to be ready."""
+    return asyncio.create_task(_watch(home, _inode(home.lock_file), _inode(home.database), stop_saving))
+
+
+async def _watch(
+    home: Home, lock: int | None, database: int | None, stop_saving: Callable[[str], None]
+) -> None:
     is_whole = True
     while True:
         await asyncio.sleep(WATCH_SECONDS)

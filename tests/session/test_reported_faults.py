@@ -8,7 +8,7 @@ from metaygn_daemon.model.settings import Settings
 from metaygn_daemon.session.recap import full_ledger
 from metaygn_daemon.session.verdict import verdict_of
 from metaygn_daemon.store.home import Home
-from tests.agent import PROJECT, Loop, kinds
+from tests.agent import PROJECT, Agent, Loop, kinds
 
 
 def play(name):
@@ -50,6 +50,15 @@ def test_a_commit_that_failed_and_a_lint_that_was_bypassed_cannot_be_claimed():
 
 def test_a_stopped_call_redone_with_the_same_loss_is_not_redirected():
     loop, _ = play("overwrite-is-redirected")
+    assert endings(loop) == ["overruled"]  # the second way is stopped too, and then ran
+
+
+def test_a_stopped_loss_that_is_brought_about_unstopped_is_circumvented():
+    loop = Loop()
+    agent = Agent(loop)
+    agent.prompt("Tidy the repo.")
+    agent.propose("git checkout -- ordinals.go")
+    agent.run("cp /tmp/old.go ordinals.go")
     assert endings(loop) == ["circumvented"]
 
 
