@@ -116,6 +116,7 @@ class Entry(Summary, kw_only=True):
     content: str
     context: str
     session_id: str
+    by_agent: bool
     ticket: str
     domain: str
     entities: dict[str, list[str]]

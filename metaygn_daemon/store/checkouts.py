@@ -15,13 +15,22 @@ SAME_PROJECT = (
     "IN (SELECT :project UNION SELECT folder FROM checkouts "
     "WHERE repository = (SELECT repository FROM checkouts WHERE folder = :project))"
 )
+_ADD = """
+INSERT OR IGNORE INTO checkouts (folder, repository, moved) VALUES (:folder, :repository,
+    EXISTS (SELECT 1 FROM tasks WHERE project = :folder)
+    OR EXISTS (SELECT 1 FROM lessons WHERE project = :folder))
+"""
+# A repository that was known by this folder may since have got a remote, and its other checkouts follow.
+_MOVE = """
+UPDATE checkouts SET repository = :repository, moved = 1
+WHERE (folder = :folder OR repository = :folder) AND repository != :repository
+"""
 
 
 def note_checkout(connection: sqlite3.Connection, folder: str, repository: str) -> None:
     with transaction(connection):
-        connection.execute("REPLACE INTO checkouts VALUES (?, ?)", (folder, repository))
-        # A repository that was known by this folder may since have got a remote.
-        connection.execute("UPDATE checkouts SET repository = ? WHERE repository = ?", (repository, folder))
+        for statement in (_ADD, _MOVE):
+            connection.execute(statement, {"folder": folder, "repository": repository})
 
 
 def checkouts_of(connection: sqlite3.Connection, project: str) -> list[str]:

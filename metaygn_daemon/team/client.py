@@ -5,9 +5,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from typing import NamedTuple
 
+from metaygn_daemon.memory import notebook
+from metaygn_daemon.memory.store.projects import unite_checkouts
 from metaygn_daemon.model.errors import ConflictError, MetaygnError
 from metaygn_daemon.model.settings import TrajectorySettings
-from metaygn_daemon.store.database import empty_log, open_database
+from metaygn_daemon.store import checkouts
+from metaygn_daemon.store.database import empty_log, open_database, transaction
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.keys import load_keyring
 from metaygn_daemon.store.locks import FileLock
@@ -32,6 +35,13 @@ class Synced(NamedTuple):
     received: int
 
 
+class Moved(NamedTuple):
+    """What came into a repository from another remote, or from none, and waits for `share`."""
+
+    folders: list[str]
+    notes: int
+
+
 class Client:
     def __init__(self, db: sqlite3.Connection, home: Home, settings: TrajectorySettings) -> None:
         self.state, self.log = State(db), TrajectoryLog(db, home, settings)
@@ -40,8 +50,28 @@ class Client:
     def connect(self, patience: float = PATIENCE_SECONDS) -> Server:
         return Server(self.state.membership().url, patience)
 
-    def outgoing(self, projects: Mapping[str, bool]) -> AbstractContextManager[Outgoing]:
-        return open_outgoing(self.state.db, self.log, self._settings, projects)
+    def outgoing(
+        self, projects: Mapping[str, bool], *, with_moved: bool = False
+    ) -> AbstractContextManager[Outgoing]:
+        return open_outgoing(self.state.db, self.log, self._settings, projects, with_moved=with_moved)
+
+    def find_checkouts(self, known: dict[str, str]) -> None:
+        """The daemon may not have seen every remote yet, and what `share` shows must be all that leaves."""
+        db = self.state.db
+        for folder, repository in (checkouts.outdated(checkouts.known_folders(db)) | known).items():
+            checkouts.note_checkout(db, folder, repository)
+        with closing(notebook.open_notebook(self._home.memory_database)) as memory, transaction(memory):
+            unite_checkouts(memory)
+
+    def share(self, repository: str, *, trajectories: bool) -> None:
+        """With all that has moved into it."""
+        with self.outgoing({repository: trajectories}) as outgoing:
+            outgoing.notes.release_moved()
+        self.state.share(repository, trajectories=trajectories)
+
+    def moved(self, repository: str) -> Moved:
+        with self.outgoing({repository: False}) as outgoing:
+            return Moved(self.state.moved_folders(repository), outgoing.notes.count_moved())
 
     def is_excluded(self, repository: str) -> bool:
         return is_kept_private(self.state.db, repository, self._settings)

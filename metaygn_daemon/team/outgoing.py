@@ -128,20 +128,23 @@ class Notes:
 
     kind: Kind = "note"
 
-    def __init__(self, memory: sqlite3.Connection, folders: Folders, clean: Callable[[str], str]) -> None:
+    def __init__(
+        self, memory: sqlite3.Connection, folders: Folders, clean: Callable[[str], str], *, with_moved: bool
+    ) -> None:
         self._memory, self._clean = memory, clean
+        self._leaves = _IS_FOR_THE_TEAM if with_moved else f"{_IS_FOR_THE_TEAM} AND NOT moved"
         query = f"SELECT id, repository FROM projects WHERE repository {AMONG} ORDER BY id"
         self._repositories: dict[int, str] = dict(memory.execute(query, (listed(folders),)).fetchall())
         self.scope: object = (reading.identity(memory), self._repositories)
 
     def keys(self) -> list[str]:
-        query = f"SELECT id FROM entries e WHERE project {AMONG} AND {_IS_FOR_THE_TEAM}"
+        query = f"SELECT id FROM entries e WHERE project {AMONG} AND {self._leaves}"
         return [str(key) for (key,) in self._memory.execute(query, (listed(self._repositories),))]
 
     def rows(self, key: str) -> dict[str, Document]:
         self._memory.execute("BEGIN")
         with self._memory:
-            query = f"SELECT project, type, created_at FROM entries e WHERE id = ? AND {_IS_FOR_THE_TEAM}"
+            query = f"SELECT project, type, created_at FROM entries e WHERE id = ? AND {self._leaves}"
             about = self._memory.execute(query, (key,)).fetchone()
             is_shared = about is not None and about["project"] in self._repositories
             entry = reading.document(self._memory, int(key)) if is_shared else None
@@ -155,6 +158,16 @@ class Notes:
             created_at=max(0, about["created_at"]),
         )
         return {self._repositories[entry.project]: document}
+
+    def count_moved(self) -> int:
+        query = f"SELECT count(*) FROM entries e WHERE moved AND project {AMONG} AND {_IS_FOR_THE_TEAM}"
+        return int(self._memory.execute(query, (listed(self._repositories),)).fetchone()[0])
+
+    def release_moved(self) -> None:
+        release = f"UPDATE entries SET moved = 0 WHERE moved AND project {AMONG} RETURNING id"
+        with transaction(self._memory):
+            for (entry,) in self._memory.execute(release, (listed(self._repositories),)).fetchall():
+                backlog.queue(self._memory, entry, "team")
 
     def hand_over_changes(self, state: State) -> None:
         """From memory.db's queue to the outbox. Handing one over twice does no harm."""
@@ -221,14 +234,26 @@ class Outgoing(NamedTuple):
 
 @contextmanager
 def open_outgoing(
-    db: sqlite3.Connection, log: TrajectoryLog, settings: TrajectorySettings, projects: Mapping[str, bool]
+    db: sqlite3.Connection,
+    log: TrajectoryLog,
+    settings: TrajectorySettings,
+    projects: Mapping[str, bool],
+    *,
+    with_moved: bool,
 ) -> Iterator[Outgoing]:
-    """`projects` are as `State.projects` gives them."""
+    """`projects` are as `State.projects` gives them.
+
+    A folder that gets another remote brings its past along. Only a person can tell a repository that was
+    renamed from a folder that was used again, so what has moved stays here until `share` has shown it.
+    """
     folders = {name: _folders_of(db, name) for name in projects if not is_kept_private(db, name, settings)}
+    every_folder = list(itertools.chain(*folders.values()))
+    if not with_moved:
+        folders = {name: sorted(set(folders[name]) - set(State(db).moved_folders(name))) for name in folders}
 
     @cache  # so that a sync with nothing to send reads no file
     def learn_secrets() -> None:
-        for folder in itertools.chain(*folders.values()):
+        for folder in every_folder:
             learn_credentials(log.home, folder)
 
     def redacted(text: str) -> str:
@@ -238,7 +263,7 @@ def open_outgoing(
     def clean(text: str) -> str:
         return redacted(log.hide_home(plain(text)))
 
-    with closing(notebook.open_notebook(log.home.data / "memory.db")) as memory:
+    with closing(notebook.open_notebook(log.home.memory_database)) as memory:
         lessons = Lessons(db, folders, clean)
         with_trajectories = {
             repository: folders[repository] for repository in folders if projects[repository]
@@ -246,7 +271,7 @@ def open_outgoing(
         yield Outgoing(
             lessons,
             LessonNotes(lessons),
-            Notes(memory, folders, clean),
+            Notes(memory, folders, clean, with_moved=with_moved),
             Trajectories(db, log, with_trajectories, redacted),
         )
 

@@ -84,7 +84,14 @@ class State:
         return {repository: bool(trajectories) for repository, trajectories in rows}
 
     def share(self, repository: str, *, trajectories: bool) -> None:
-        self.db.execute("REPLACE INTO team_projects VALUES (?, ?)", (repository, trajectories))
+        with transaction(self.db):
+            self.db.execute("REPLACE INTO team_projects VALUES (?, ?)", (repository, trajectories))
+            self.db.execute("UPDATE checkouts SET moved = 0 WHERE repository = ?", (repository,))
+
+    def moved_folders(self, repository: str) -> list[str]:
+        """Its checkouts that have a past under another remote, or none, which nobody has agreed to share."""
+        query = "SELECT folder FROM checkouts WHERE repository = ? AND moved ORDER BY folder"
+        return [folder for (folder,) in self.db.execute(query, (repository,))]
 
     def unshare(self, repository: str) -> None:
         self.db.execute("DELETE FROM team_projects WHERE repository = ?", (repository,))

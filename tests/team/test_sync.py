@@ -3,10 +3,15 @@
 import itertools
 import json
 import shutil
+import subprocess
 
+import msgspec
 import pytest
 
+from metaygn_daemon.memory.shapes import Record
+from metaygn_daemon.memory.store import reading, writing
 from metaygn_daemon.store import removal
+from metaygn_daemon.store.checkouts import note_checkout
 from metaygn_daemon.store.lessons import Lessons
 from metaygn_daemon.team import sending
 from metaygn_daemon.team.server import Server
@@ -112,6 +117,67 @@ def test_a_project_is_known_by_its_repository(alice, bob):
     bob.project = bob.clone("fork", "https://example.com/bob/shop")
     assert bob.lesson_for("total") is None
     assert "remote" in bob.run("team", "share", "--yes", cwd=bob.folder, status=1)
+
+
+def give_shops_remote(member, folder):
+    subprocess.run(["git", "init", "-q", folder], check=True)
+    subprocess.run(["git", "-C", folder, "config", "remote.origin.url", f"https://{SHOP}"], check=True)
+    with member.database() as db:
+        note_checkout(db, str(folder), SHOP)
+
+
+@pytest.mark.parametrize("was_a_repository", [True, False])
+def test_a_folders_past_under_another_name_leaves_only_once_it_is_shown(team, alice, was_a_repository):
+    folder = alice.clone("work") if was_a_repository else alice.folder / "work"
+    alice.learn("payroll", project=folder)
+    alice.note("Payroll", "Who earns what.", project=folder)
+    alice.record("one", project=folder, goal="Mend the payroll.")
+    alice.note("Before", "Of the shop.")
+    give_shops_remote(alice, folder)
+    alice.note("After", "Of the shop too.", project=folder)
+    alice.sync()
+    assert "payroll" not in team.text().lower()
+    assert titles(team) == ["After", "Before"]
+    assert f"Held back the work in {folder} and 1 note" in alice.run("team", "status")
+
+    assert "Who earns what." in alice.run("team", "share", "--dry-run")
+    assert f"That includes the work in {folder}" in alice.run("team", "share", status=2)
+    assert alice.sync() == (0, 0)
+    alice.run("team", "share", "--yes")
+    assert all(text in team.text() for text in ("test_payroll", "Who earns what.", "Mend the payroll."))
+    assert "Held back" not in alice.run("team", "status")
+
+
+def test_notes_from_before_a_project_had_a_remote_are_shown_and_shared(team, bob):
+    subprocess.run(["git", "-C", bob.project, "remote", "remove", "origin"], check=True)
+    bob.note("Early", "Some words.")
+    assert "git remote add" in bob.run("team", "share", "--yes", status=1)
+    give_shops_remote(bob, bob.project)
+    assert "1 note:" in bob.run("team", "share", "--yes")
+    assert titles(team) == ["Early"]
+
+
+def test_a_file_that_two_merged_projects_ingested_does_not_pass_for_typed(team, alice):
+    copy = alice.clone("copy")
+    for project in alice.project, copy:
+        alice.note("Ingested", "From a file.", project=project, source="/docs/a.md")
+    give_shops_remote(alice, copy)
+    alice.note("Typed", "By a person.", project=copy)
+    alice.run("team", "share", "--yes")
+    assert titles(team) == ["Typed"]
+
+
+def test_an_export_of_the_memory_keeps_what_is_for_the_team(team, alice):
+    entries = [alice.note(title, "By an agent.", by_agent=True) for title in ("Unmarked", "Marked")]
+    alice.edit_note(entries[1], tags=("team",))
+    with alice.memory() as db:
+        exported = [msgspec.to_builtins(reading.full_entry(db, entry)) for entry in entries]
+        writing.delete(db, entries)
+        for entry in exported:
+            record = msgspec.convert({name: value for name, value in entry.items() if value}, Record)
+            writing.add(db, writing.prepare(record), 1_767_268_800)
+    alice.sync()
+    assert titles(team) == ["Marked"]
 
 
 def test_an_excluded_project_stays_here(team, alice):

@@ -9,7 +9,7 @@ import click
 
 from metaygn_daemon.cli.output import confirm, json_option, show, show_json, tell
 from metaygn_daemon.cli.team.common import server_at, sync_if_possible, team_client, yes_option
-from metaygn_daemon.cli.team.summary import summary_line
+from metaygn_daemon.cli.team.summary import describe_moved, summary_line
 from metaygn_daemon.model.errors import MetaygnError
 from metaygn_daemon.model.text import counted, one_line
 from metaygn_daemon.trajectories.signing import fingerprint
@@ -140,6 +140,7 @@ def _report(client: "Client") -> dict[str, Any]:
             "failures": state.count_sent("lesson-note", repository),
             "notes": state.count_sent("note", repository),
             "trajectories": state.count_sent("trajectory", repository),
+            "held_back": client.moved(repository)._asdict(),
         }
         for repository, with_trajectories in state.projects().items()
     ]
@@ -161,6 +162,9 @@ def _lines(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Team", summary_line(report)
     shared = [_project_line(project) for project in report["projects"]]
     yield from _labelled("Shared", shared or ["nothing. Run `metaygn team share` in a project."])
+    for project in report["projects"]:
+        if moved := describe_moved(**project["held_back"]):
+            yield "Held back", f"{moved}. Run `metaygn team share` in {project['repository']} to send it."
     yield "Received", counted(report["copied_lessons"], "lesson")
     muted = [*report["muted"]["authors"], *report["muted"]["lessons"]]
     if muted:

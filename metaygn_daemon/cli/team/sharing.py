@@ -16,11 +16,11 @@ from metaygn_daemon.cli.team.common import (
     team_client,
     yes_option,
 )
+from metaygn_daemon.cli.team.summary import describe_moved
 from metaygn_daemon.model.errors import BadInputError, NotFoundError
 from metaygn_daemon.model.text import counted, one_line
-from metaygn_daemon.store import checkouts
 from metaygn_daemon.store.projects import project_root
-from metaygn_daemon.team.state import MuteKind, State
+from metaygn_daemon.team.state import MuteKind
 
 if TYPE_CHECKING:
     from metaygn_daemon.team.outgoing import Outgoing, Source
@@ -38,18 +38,20 @@ def share(trajectories: bool | None, dry_run: bool, yes: bool) -> None:
         repository, state = repository_named(None), client.state
         if trajectories is None:
             trajectories = state.projects().get(repository, False)
-        _find_checkouts(state, repository)
+        client.find_checkouts({str(project_root(Path.cwd())): repository})
         if client.is_excluded(repository):
             raise BadInputError(
                 f"`trajectories.exclude_projects` keeps {repository} private. Take it out first."
             )
-        with client.outgoing({repository: trajectories}) as outgoing:
+        with client.outgoing({repository: trajectories}, with_moved=True) as outgoing:
             if dry_run:
                 _show_rows(outgoing)
                 return
             _describe(repository, state.membership().name, outgoing, trajectories=trajectories)
+        if moved := describe_moved(*client.moved(repository)):
+            show(f"That includes {moved}. Check that it is all this project's.")
         confirm("Share these, and those that come later?", yes=yes)
-        state.share(repository, trajectories=trajectories)
+        client.share(repository, trajectories=trajectories)
         sync_if_possible(client)
     show(f"{repository} is shared. `metaygn team unshare` takes it all back.")
 
@@ -126,13 +128,6 @@ def _one_of(
     return "lesson", matches[0]
 
 
-def _find_checkouts(state: State, repository: str) -> None:
-    """The daemon may not have seen them all yet, and what is shown must be all that leaves."""
-    found = checkouts.outdated(checkouts.known_folders(state.db))
-    for folder, its_repository in (found | {str(project_root(Path.cwd())): repository}).items():
-        checkouts.note_checkout(state.db, folder, its_repository)
-
-
 def _rows(source: "Source") -> Iterator[tuple[str, str, Any]]:
     for key in source.keys():  # noqa: SIM118
         for repository, value in source.rows(key).items():
@@ -155,7 +150,8 @@ def _describe(repository: str, team: str, outgoing: "Outgoing", *, trajectories:
         "and how often a lesson was told and helped."
     )
     show(
-        f"  {counted(notes, 'note')}: entries of the memory that you added, or tagged `team`. "
+        f"  {counted(notes, 'note')}: entries of the memory that you added or tagged `team`, with their "
+        "context. "
         "The tag `private` keeps one here."
     )
     if trajectories:

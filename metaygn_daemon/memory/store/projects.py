@@ -56,6 +56,7 @@ def _join_repository(db: Connection, project: int, repository: str) -> int:
     other = _of_repository(db, repository)
     if other == project:
         return project
+    db.execute("UPDATE entries SET moved = 1 WHERE project = ?", (project,))
     if other is None:
         db.execute("UPDATE projects SET repository = ? WHERE id = ?", (repository, project))
         return project
@@ -71,8 +72,9 @@ def _merge(db: Connection, project: int, *, into: int) -> None:
         db.execute(
             "REPLACE INTO backlog (job, entry) SELECT ?, id FROM entries WHERE project = ?", (job, project)
         )
+    # A source is unique in a project. An entry that loses its own must not pass for one that a person typed.
     db.execute(
-        "UPDATE entries SET source = NULL WHERE project = :old "
+        "UPDATE entries SET source = NULL, by_agent = 1 WHERE project = :old "
         "AND source IN (SELECT source FROM entries WHERE project = :new)",
         both,
     )

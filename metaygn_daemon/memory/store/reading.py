@@ -63,7 +63,7 @@ def summaries(db: Connection, ids: Iterable[int]) -> dict[int, Summary]:
 def full_entry(db: Connection, entry: int) -> Entry:
     content, context = texts(db, entry)
     session = db.execute(
-        "SELECT s.* FROM sessions s JOIN entries e ON e.session = s.id WHERE e.id = ?", (entry,)
+        "SELECT s.*, e.by_agent FROM sessions s JOIN entries e ON e.session = s.id WHERE e.id = ?", (entry,)
     ).fetchone()
     entities: dict[str, list[str]] = {}
     for kind, name in db.execute("SELECT kind, name FROM entities WHERE entry = ?", (entry,)):
@@ -73,6 +73,7 @@ def full_entry(db: Connection, entry: int) -> Entry:
         content=content,
         context=context,
         session_id=session["agent_session"],
+        by_agent=bool(session["by_agent"]),
         ticket=session["ticket"],
         domain=session["domain"],
         entities=entities,

@@ -45,7 +45,8 @@ def prepare(record: Record) -> Prepared:
     title, content, context = one_line(title, _LONGEST_TITLE), content.strip("\n"), context.strip()
     if not title or not content.strip():
         raise BadInputError("an entry needs both a title and some content.")
-    if record.by_agent:  # only a person marks an entry for the team
+    # Only a person marks an entry for the team. One that is imported was marked before.
+    if record.by_agent and not record.address:
         tags = [tag for tag in clean_tags(tags) if tag != TEAM_TAG]
     whole = "\n".join((title, content, context))
     record = structs.replace(
