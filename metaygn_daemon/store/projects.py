@@ -10,10 +10,13 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 
+_HELPER = re.compile(r"^[\w+.-]+::")  # as in gcrypt::https://…
 _URL = re.compile(
-    r"[a-z][\w+]*://(?:[^/]*@)?(?P<host>[^/:@]+|\[[^/@]+\])(?::\d*)?/+(?P<path>.+)", re.IGNORECASE | re.DOTALL
+    r"[a-z][\w+.-]*://(?:[^/]*@)?(?P<host>[^/:@]+|\[[^/@]+\])(?::\d*)?/+(?P<path>.+)",
+    re.IGNORECASE | re.DOTALL,
 )
-_SCP_ADDRESS = re.compile(r"(?:[^/]*@)?(?P<host>[^/:@]+):/*(?P<path>(?!//).+)", re.DOTALL)
+_SCP_ADDRESS = re.compile(r"(?:[^/]*@)?(?P<host>[^/:@]+):(?!//)/*(?P<path>.+)", re.DOTALL)
+_HOST_NAME = re.compile(r"[\w-]++(?:\.[\w-]++)+")
 _MOST_CLONES_FOLLOWED = 8
 _LARGEST_GIT_FILE = 1 << 20
 
@@ -45,6 +48,8 @@ def repository_of(folder: Path) -> str | None:
             break
         if address := remote_address(url):
             return address
+        if "://" in url.removeprefix("file://"):  # malformed, and it may hold a password
+            break
         source = Path(os.path.realpath(checkout / url.removeprefix("file://")))
         git_folder = _git_folder(source) or source  # a bare repository is its own git folder
     return str(checkout)
@@ -57,11 +62,20 @@ def is_portable(repository: str) -> bool:
 
 def remote_address(url: str) -> str | None:
     """The same for the https and ssh forms of a URL, and without credentials. None for a local path."""
+    url = _HELPER.sub("", url)
     parts = None if url.startswith("file://") else _URL.fullmatch(url) or _SCP_ADDRESS.fullmatch(url)
     if parts is None:
         return None
-    path = parts["path"].partition("?")[0].rstrip("/").removesuffix(".git")
+    path = parts["path"].partition("?")[0].partition("#")[0].rstrip("/").removesuffix(".git")
     return f"{parts['host']}/{path}".lower()
+
+
+def typed_address(text: str) -> str | None:
+    """From a remote's URL, or from an address such as example.com/acme/shop. None for a path or a name."""
+    host, _, path = text.partition("/")
+    if _HOST_NAME.fullmatch(host):
+        return remote_address(f"https://{host}/{path}")
+    return remote_address(text) if path else None
 
 
 def is_excluded(project: str, patterns: Sequence[str]) -> bool:

@@ -12,12 +12,12 @@ from metaygn_daemon.memory.search.ranking import Search
 from metaygn_daemon.memory.search.semantic import Semantic
 from metaygn_daemon.memory.text.tokens import STOPWORDS
 from metaygn_daemon.model.errors import BadInputError
-from metaygn_daemon.model.text import one_line
+from metaygn_daemon.model.text import counted, one_line
 from metaygn_daemon.privacy.redact import redact
 from metaygn_daemon.store import credentials
 from metaygn_daemon.store.database import open_reader
 from metaygn_daemon.store.home import Home
-from metaygn_daemon.store.projects import is_portable, repository_of
+from metaygn_daemon.store.projects import is_portable, repository_of, typed_address
 from metaygn_daemon.team import machines, search
 from metaygn_daemon.team.embedding import halfvec, model_name
 from metaygn_daemon.team.search import Audience, Meaning, WholeNote
@@ -89,7 +89,7 @@ def _answer(server: Server, question: Callable[[Server], T]) -> T:
 
 
 def _repository(state: State, project: str) -> str:
-    """From a folder, an address such as example.com/acme/shop, or the last part of a shared one."""
+    """From a folder, an address such as example.com/acme/shop, or the last part of a known one."""
     if project.startswith("/"):
         repository = repository_of(Path(project)) if "\0" not in project else None
         if repository is None or not is_portable(repository):
@@ -97,5 +97,12 @@ def _repository(state: State, project: str) -> str:
                 f"{one_line(project, 200)} has no remote for the team to know it by. Search all projects."
             )
         return repository
-    named = [repository for repository in state.projects() if repository.endswith(f"/{project.lower()}")]
-    return named[0] if len(named) == 1 else one_line(project.lower(), 500)
+    if "/" in project:
+        return one_line(typed_address(project) or project.lower(), 500)
+    named = [repository for repository in state.repositories() if repository.endswith(f"/{project.lower()}")]
+    if len(named) != 1:
+        raise BadInputError(
+            f"this machine knows {counted(len(named), 'repository', 'repositories')} called "
+            f"{one_line(project, 200)}. Give a folder, or an address such as example.com/acme/shop."
+        )
+    return named[0]

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from metaygn_daemon.model.errors import BadInputError
 from metaygn_daemon.store.database import open_reader, transaction
 from metaygn_daemon.store.home import Home
+from metaygn_daemon.store.projects import is_portable
 
 Kind = Literal["lesson", "lesson-note", "note", "trajectory"]
 MuteKind = Literal["author", "lesson"]
@@ -82,6 +83,11 @@ class State:
         """The repositories that are shared, each with whether its trajectories are."""
         rows = self.db.execute("SELECT repository, trajectories FROM team_projects ORDER BY repository")
         return {repository: bool(trajectories) for repository, trajectories in rows}
+
+    def repositories(self) -> list[str]:
+        """Those with a remote that are shared or have been worked in."""
+        query = "SELECT repository FROM team_projects UNION SELECT repository FROM checkouts"
+        return [repository for (repository,) in self.db.execute(query) if is_portable(repository)]
 
     def share(self, repository: str, *, trajectories: bool) -> None:
         with transaction(self.db):

@@ -44,6 +44,9 @@ def shop(tmp_path):
         "ssh://git@example.com:2222/acme/shop.git",
         "git@example.com:acme/shop.git",
         "example.com:/acme/shop",
+        "https://example.com/acme/shop.git#token",
+        "gcrypt::https://dev:token@example.com/acme/shop",
+        "persistent-https://dev:token@example.com/acme/shop",
     ],
 )
 def test_every_form_of_a_remote_has_one_address_without_credentials(url):
@@ -53,6 +56,11 @@ def test_every_form_of_a_remote_has_one_address_without_credentials(url):
 @pytest.mark.parametrize("url", ["/srv/shop.git", "../shop", "file:///srv/shop", "./a:b"])
 def test_a_path_is_no_address(url):
     assert remote_address(url) is None
+
+
+def test_a_malformed_remote_gives_no_name_that_holds_its_password(shop):
+    git(shop, "config", "remote.origin.url", "https://dev:to/ken@example.com/acme/shop")
+    assert repository_of(shop) == str(shop)
 
 
 def test_worktrees_and_clones_are_one_repository_with_or_without_a_remote(shop):

@@ -40,6 +40,11 @@ def test_documents_then_passages_by_words(team, alice, bob):
         assert worker.titles("parse_config") == worker.titles("fichier demarrage") == ["Réglages"]
         assert worker.titles("importer") == ["Runbook"]
         assert worker.titles("importer", project="example.com/acme/blog") == ["Blog"]
+        for spelling in "git@example.com:Acme/blog.git", "https://example.com/acme/blog/":
+            assert worker.titles("importer", project=spelling) == ["Blog"]
+        assert worker.titles("importer", project="shop") == ["Runbook"]  # which Bob does not share
+        with pytest.raises(BadInputError, match="0 repositories called shpo"):
+            worker.titles("importer", project="shpo")
         assert sorted(worker.titles("importer", project="")) == ["Blog", "Runbook"]
         assert worker.titles("workers", tag="ops") == worker.titles("workers", type="pitfall") == ["Runbook"]
         assert worker.titles("workers", since="2026-02-01") == worker.titles("zebra") == []

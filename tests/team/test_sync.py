@@ -119,6 +119,16 @@ def test_a_project_is_known_by_its_repository(alice, bob):
     assert "remote" in bob.run("team", "share", "--yes", cwd=bob.folder, status=1)
 
 
+def test_a_project_can_be_named_by_its_url(alice):
+    alice.record("one")
+    alice.sync()
+    assert "exported 1 record" in alice.run(
+        "team", "export", "--format", "atif", "--project", f"https://{SHOP}"
+    )
+    said = alice.run("team", "unshare", f"https://dev:{TOKEN}@{SHOP}.git")
+    assert said.strip() == f"{SHOP} is no longer shared."
+
+
 def give_shops_remote(member, folder):
     subprocess.run(["git", "init", "-q", folder], check=True)
     subprocess.run(["git", "-C", folder, "config", "remote.origin.url", f"https://{SHOP}"], check=True)

@@ -14,7 +14,7 @@ from metaygn_daemon.cli.output import show, show_json, tell
 from metaygn_daemon.memory.shapes import EntryType, Kind, Zone
 from metaygn_daemon.model.errors import BadInputError
 from metaygn_daemon.store.home import Home
-from metaygn_daemon.store.projects import project_root
+from metaygn_daemon.store.projects import project_root, typed_address
 
 Function = Callable[..., None]
 
@@ -63,9 +63,11 @@ def tell_progress() -> None:
 
 
 def project_named(given: str | None) -> str:
-    """A path means the project that it is in. Anything else is a project's name."""
+    """A path means the project that it is in. Anything else is a project's name or address."""
     if given and "/" not in given and given not in (".", "..", "~"):
         return given
+    if given and not Path(given).exists() and (address := typed_address(given)):
+        return address
     return str(project_root(Path(given or ".").expanduser().resolve()))
 
 

@@ -9,7 +9,7 @@ import click
 from metaygn_daemon.cli.output import tell
 from metaygn_daemon.model.errors import BadInputError, MetaygnError
 from metaygn_daemon.store.home import Home
-from metaygn_daemon.store.projects import is_portable, project_root, repository_of
+from metaygn_daemon.store.projects import is_portable, project_root, repository_of, typed_address
 from metaygn_daemon.store.settings_file import load_settings
 from metaygn_daemon.team import require_extra
 
@@ -55,7 +55,7 @@ def repository_named(given: str | None) -> str:
     """By a folder, by its address, or the one that we are in."""
     folder = Path(given or ".").expanduser()
     if given and not folder.exists():
-        return given.lower()
+        return typed_address(given) or given.lower()
     root = project_root(folder.resolve())
     repository = repository_of(root)
     if repository is None or not is_portable(repository) or len(repository) > _LONGEST_REPOSITORY:

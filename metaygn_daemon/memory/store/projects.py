@@ -14,16 +14,16 @@ _LONGEST_PART = 60
 
 
 def find_project(db: Connection, wanted: str) -> int | None:
-    """By any of its checkouts, or by its name alone when no other project shares that."""
+    """By its address or any of its checkouts, or by its name alone when no other project shares that."""
     key = _key(wanted)
-    return _of_repository(db, _repository_at(key)) or _of_folder(db, key) or _named(db, wanted)
+    return _of_repository(db, _repository_at(key) or key) or _of_folder(db, key) or _named(db, wanted)
 
 
 def ensure_project(db: Connection, wanted: str, former_repository: str = "") -> int:
     """`former_repository` speaks for a folder that is no checkout any more."""
     key = _key(wanted)
     repository = _repository_at(key) or former_repository or None
-    project = _of_folder(db, key) or _of_repository(db, repository) or _named(db, key)
+    project = _of_folder(db, key) or _of_repository(db, repository or key) or _named(db, key)
     if project is None:
         insert = "INSERT INTO projects (key, name) VALUES (?, ?) RETURNING id"
         project = int(db.execute(insert, (key, label_part(PurePath(key).name) or "root")).fetchone()[0])
