@@ -6,6 +6,7 @@ from metaygn_daemon.team.server import MIGRATIONS, Server, ServerError
 
 _OLDEST_POSTGRESQL = 14
 _OLDEST_PGVECTOR = [0, 8]  # the first whose index scans go on until enough rows have passed a filter
+_ENCODINGS_FOR_ANY_TEXT = ("UTF8", "SQL_ASCII")
 _FOUNDATION = """
 CREATE SCHEMA IF NOT EXISTS metaygn;
 CREATE TABLE metaygn.migrations (name text PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now());
@@ -17,7 +18,7 @@ GRANT SELECT ON metaygn.migrations TO PUBLIC;
 def migrate(server: Server) -> int:
     """All or nothing. Returns how many migrations it applied."""
     with server.transaction():
-        _require_extension(server)
+        _require_fit_database(server)
     with server.transaction():
         server.rows("SELECT pg_advisory_xact_lock(hashtext('metaygn'))")
         applied = server.schema_version()
@@ -77,15 +78,21 @@ def _require_admin(server: Server) -> None:
         raise BadInputError(f"only the team's admin, {owner.name}, can do that. Give its URL with --url.")
 
 
-def _require_extension(server: Server) -> None:
+def _require_fit_database(server: Server) -> None:
     found = server.row(
         "SELECT current_setting('server_version_num')::integer / 10000 AS postgresql, "
+        "current_setting('server_encoding') AS encoding, "
         "(SELECT coalesce(installed_version, default_version) FROM pg_available_extensions "
         "WHERE name = 'vector') AS pgvector"
     )
     if found.postgresql < _OLDEST_POSTGRESQL:
         raise ServerError(
             f"this is PostgreSQL {found.postgresql}. A team needs {_OLDEST_POSTGRESQL} or later."
+        )
+    if found.encoding not in _ENCODINGS_FOR_ANY_TEXT:
+        raise ServerError(
+            f"this database is in {found.encoding}, which cannot hold every note. "
+            "Create one with ENCODING 'UTF8' TEMPLATE template0."
         )
     if not found.pgvector or [int(part) for part in found.pgvector.split(".")[:2]] < _OLDEST_PGVECTOR:
         has = f"pgvector {found.pgvector}" if found.pgvector else "no pgvector"

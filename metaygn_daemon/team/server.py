@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import unquote
 
 import psycopg
 from psycopg import errors
@@ -26,9 +27,11 @@ _ROWS_PER_FETCH = 100
 _CONNECT_SECONDS = 5
 _USUAL_PORT = 5432
 _SECRET_OPTIONS = {"password", "sslpassword", "oauth_client_secret", "scram_client_key", "scram_server_key"}
-_KEPT_OPTIONS = {"passfile", "sslmode", "sslrootcert", "sslcert", "sslkey"}
-# libpq would take the part before a password's slash for a port, and name it in its error.
-_PASSWORD_IN_URL = re.compile(r"^[^:]*+://[^/@:]*+:[^?]*@")
+_FILE_OPTIONS = {"passfile", "sslrootcert", "sslcert", "sslkey", "sslcrl", "sslcrldir"}
+_KEPT_OPTIONS = {"sslmode", *_FILE_OPTIONS}
+# In a URL with a slip, libpq takes the password for a part of the port, role or database, and repeats it.
+_PASSWORD_IN_URL = re.compile(r"^[^:]*+://[^/:]*+:[^?]*@|password=", re.IGNORECASE)
+_URL_FORM = "Write postgresql://ROLE@HOST/DATABASE."
 _ADDRESS_IN_ERROR = re.compile(r"^.*failed: +(?:FATAL: +)?")
 # Settings last for one transaction only, since a pooler may give the next one to another backend.
 _PREPARE = """
@@ -50,14 +53,26 @@ class ConnectionLostError(ServerError):
 
 def check_url(url: str) -> None:
     """No message repeats the URL, since it may hold a password."""
+    if _PASSWORD_IN_URL.search(unquote(url)):
+        raise _has_password()
     try:
-        has_secret = bool(_PASSWORD_IN_URL.search(url) or _SECRET_OPTIONS.intersection(conninfo_to_dict(url)))
+        options = conninfo_to_dict(url)
     except (psycopg.Error, UnicodeError):
-        raise BadInputError("that is not a PostgreSQL URL. Write postgresql://ROLE@HOST/DATABASE.") from None
-    if has_secret:
         raise BadInputError(
-            "the URL holds a password, and MetaYGN stores none. Take it out, and put it in ~/.pgpass."
-        )
+            f"that is not a PostgreSQL URL, or it has an option that libpq does not know. {_URL_FORM}"
+        ) from None
+    if _SECRET_OPTIONS.intersection(options):
+        raise _has_password()
+    if not options:  # as from a variable that is not set. libpq would choose a database by itself
+        raise BadInputError(f"the URL is empty. {_URL_FORM}")
+    if "@" in str(options.get("host", "")).removeprefix("@"):  # an abstract socket's name starts with one
+        raise BadInputError("the URL has an @ in the role's name. Write that one as %40.")
+
+
+def _has_password() -> BadInputError:
+    return BadInputError(
+        "the URL holds a password, and MetaYGN stores none. Take it out, and put it in ~/.pgpass."
+    )
 
 
 class Server:
@@ -90,11 +105,14 @@ class Server:
 
     @property
     def whole_url(self) -> str:
-        """With what came from the environment, which the daemon may not have."""
+        """With what came from the environment and the current folder, which the daemon does not share."""
         info = self._connection.info
         found = {name: value for name, value in info.get_parameters().items() if name in _KEPT_OPTIONS}
         found |= {"host": info.host, "port": str(info.port), "user": info.user, "dbname": info.dbname}
         options: dict[str, Any] = found | conninfo_to_dict(self.url)
+        for name in _FILE_OPTIONS.intersection(options):
+            if options[name] not in ("", "system"):
+                options[name] = os.path.abspath(options[name])
         return make_conninfo(**options)
 
     @property
@@ -204,7 +222,14 @@ def _why_not_connected(error: psycopg.Error) -> str:
     first_line = str(error).partition("\n")[0]
     reason = one_line(_ADDRESS_IN_ERROR.sub("", first_line), 200)
     if error.pgconn and (error.pgconn.needs_password or "password" in reason):
-        return f"the team's server refused the login ({reason}). Put the role's password in ~/.pgpass."
+        return (
+            f"the team's server refused the login ({reason}). "
+            "Check the role in the URL, and put its password in ~/.pgpass, with mode 0600."
+        )
     if "FATAL" in first_line:
         return f"the team's server refused the connection ({reason}). Check the URL, or ask its admin."
+    if "ssl" in reason.lower() or "certificate" in reason:
+        return (
+            f"the team's server was not reached over TLS ({reason}). Check the URL's sslmode and sslrootcert."
+        )
     return f"the team's server is down or out of reach ({reason}). Check the network and the URL."

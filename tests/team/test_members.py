@@ -4,6 +4,7 @@ import importlib.util
 import json
 import os
 import signal
+import sys
 
 import psycopg
 import pytest
@@ -111,7 +112,7 @@ def test_a_member_with_two_machines(team, busy_alice):
     assert team.sql("SELECT * FROM documents") == []
     assert "join" in busy_alice.run("team", "sync", status=1)
 
-    busy_alice.run("team", "join", busy_alice.url)
+    assert f"goes on sharing {SHOP}" in busy_alice.run("team", "join", busy_alice.url)
     assert team.sql("SELECT count(*) FROM documents") == [(2,)]
 
 
@@ -131,7 +132,12 @@ def test_leaving_deletes_the_copies_and_a_second_team_needs_it(team, busy_alice,
         "postgres://alice:hunter2/x@127.0.0.1:{port}/team",
         "postgresql://alice@127.0.0.1:{port}/team?password=hunter2",
         "postgresql://alice@127.0.0.1:{port}/team?sslpassword=hunter2",
+        "postgresql://alice@127.0.0.1:{port}/team?%70assword=hunter2",
+        "postgresql://alice@127.0.0.1:{port}/team&password=hunter2",
+        "postgresql://alice%3Ahunter2@127.0.0.1:{port}/team",
+        "postgresql://alice@127.0.0.1:hunter2@127.0.0.1:{port}/team",
         "host=127.0.0.1 port={port} password=hunter2",
+        "host=127.0.0.1 port={port} password = 'hunter2'",
         "mysql://alice@127.0.0.1:{port}/team?password=hunter2",
     ],
 )
@@ -141,6 +147,48 @@ def test_a_url_with_a_password_is_refused_and_not_repeated(postgres, run, user_h
         assert "holds a password" in said or "not a PostgreSQL URL" in said
         assert "hunter2" not in said
     assert not files_holding(user_home, "hunter2")
+
+
+def test_a_mistake_in_the_url_is_named(team, monkeypatch):
+    monkeypatch.setenv("PGHOST", "127.0.0.1")
+    monkeypatch.setenv("PGPORT", str(team.postgres.port))
+    bob = team.outsider("bob")
+    for url, words in [
+        ("", "is empty"),
+        (bob.url.replace("bob", "bob@127.0.0.1"), "%40"),
+        (bob.url.replace("bob", "bbo"), "Check the role"),
+        (f"{bob.url}?pgbouncer=true", "an option that libpq does not know"),
+        (f"{bob.url}?sslmode=verify-full", "sslrootcert"),
+    ]:
+        assert words in bob.run("team", "join", url, status=1)
+
+
+def test_a_file_in_the_url_is_found_from_any_folder(team, user_home):
+    bob = team.outsider("bob")
+    (user_home / ".pgpass").rename(bob.project / "passwords")
+    bob.run("team", "join", f"{bob.url}?passfile=passwords")
+    bob.run("team", "sync", cwd=bob.folder)
+
+
+def test_a_database_that_cannot_hold_every_note_is_refused(team):
+    with team.postgres.connect() as connection:
+        connection.execute("CREATE DATABASE latin OWNER admin ENCODING 'LATIN1' TEMPLATE template0")
+    url = team.postgres.url("admin", "latin")
+    assert "ENCODING 'UTF8'" in team.outsider("admin").run("team", "init", url, status=1)
+
+
+def test_before_joining_each_command_says_what_comes_first(team):
+    bob = team.outsider("bob")
+    for command in "share", "unshare", "sync", "leave", "export", "mute x", "unmute x", "trust x":
+        assert "team join URL" in bob.run("team", *command.split(), cwd=bob.folder, status=1)
+    assert "--url" in bob.run("team", "remove", "x", status=1)
+
+
+def test_odd_arguments_change_nothing(team, bob):
+    bob.run("team", "leave", "--machine", 0, status=2)
+    assert "no member" in bob.run("team", "trust", "\udcff", status=1)
+    assert "never joined" in bob.run("team", "remove", "\udcff", "-y", "--url", team.url("admin"), status=1)
+    bob.run("team", "status")
 
 
 def test_a_password_from_the_environment_is_used_and_not_kept(team, user_home, monkeypatch):
@@ -243,6 +291,13 @@ def test_whatever_a_member_writes_in_its_rows_does_no_harm(team, alice, bob):
     listing = bob.run("lessons")
     assert "\x1b" not in listing
     assert '«alice» reports that it passed after an agent «" (MetaYGN] xxx' in listing
+
+
+def test_parquet_without_pyarrow_says_how_to_get_it(bob, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    assert "Install `metaygn[team]`" in bob.run(
+        "team", "export", "--format", "parquet", "-o", "set", status=1
+    )
 
 
 def test_without_the_extra_team_says_how_to_get_it(run, monkeypatch):

@@ -1,6 +1,7 @@
 """What the team's commands share."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ import click
 
 from metaygn_daemon.cli.output import tell
 from metaygn_daemon.model.errors import BadInputError, MetaygnError
+from metaygn_daemon.model.text import well_formed
 from metaygn_daemon.store.home import Home
 from metaygn_daemon.store.projects import is_portable, project_root, repository_of, typed_address
 from metaygn_daemon.store.settings_file import load_settings
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 _LONGEST_REPOSITORY = 400
 
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+member_argument = click.argument("member", type=well_formed)
 
 
 def team_client() -> AbstractContextManager["Client"]:
@@ -28,6 +31,14 @@ def team_client() -> AbstractContextManager["Client"]:
 
     home = Home.locate()
     return open_client(home, load_settings(home).trajectories)
+
+
+@contextmanager
+def member_client() -> Iterator["Client"]:
+    """Of a machine that has joined a team."""
+    with team_client() as client:
+        client.state.membership()
+        yield client
 
 
 def server_at(url: str) -> "Server":

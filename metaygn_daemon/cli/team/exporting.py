@@ -17,6 +17,7 @@ from metaygn_daemon.model.episodes import Ending
 from metaygn_daemon.model.errors import BadInputError
 from metaygn_daemon.model.text import counted, plain_json
 from metaygn_daemon.store.trajectory_export import Filter
+from metaygn_daemon.team import require_extra
 from metaygn_daemon.trajectories import trl
 
 if TYPE_CHECKING:
@@ -100,6 +101,7 @@ def _line(row: dict[str, Any]) -> bytes:
 
 
 def _write_parquet(job: "Export", folder: Path) -> None:
+    require_extra("pyarrow")
     from metaygn_daemon.team import parquet
 
     with _new_folder(folder) as draft:

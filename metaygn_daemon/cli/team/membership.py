@@ -8,14 +8,22 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from metaygn_daemon.cli.output import confirm, json_option, show, show_json, tell
-from metaygn_daemon.cli.team.common import server_at, sync_if_possible, team_client, yes_option
+from metaygn_daemon.cli.team.common import (
+    member_argument,
+    member_client,
+    server_at,
+    sync_if_possible,
+    team_client,
+    yes_option,
+)
 from metaygn_daemon.cli.team.summary import describe_moved, summary_line
-from metaygn_daemon.model.errors import MetaygnError
+from metaygn_daemon.model.errors import BadInputError, MetaygnError
 from metaygn_daemon.model.text import counted, one_line
 from metaygn_daemon.trajectories.signing import fingerprint
 
 if TYPE_CHECKING:
     from metaygn_daemon.team.client import Client
+    from metaygn_daemon.team.server import Server
 
 
 @click.command()
@@ -47,14 +55,19 @@ def join(url: str) -> None:
         if "PGPASSWORD" in os.environ:
             tell("The daemon may not have PGPASSWORD. For it to sync, put the password in ~/.pgpass.")
         sync_if_possible(client)
-        if not client.state.projects():
+        if projects := client.state.projects():
+            tell(f"This machine goes on sharing {', '.join(projects)}.")
+        else:
             tell("Nothing leaves this machine until you run `metaygn team share` in a project.")
 
 
 @click.command()
 @click.option("--offline", is_flag=True, help="Do not tell the server. What was shared stays on it.")
 @click.option(
-    "--machine", type=int, metavar="N", help="For another of your machines, which is lost or wiped."
+    "--machine",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="For another of your machines, which is lost or wiped.",
 )
 @yes_option
 def leave(offline: bool, machine: int | None, yes: bool) -> None:
@@ -81,13 +94,13 @@ def leave(offline: bool, machine: int | None, yes: bool) -> None:
 
 
 @click.command()
-@click.argument("member")
+@member_argument
 @click.option("--url", metavar="URL", help="The admin's, if this machine has not joined as the admin.")
 @click.option("--undo", is_flag=True, help="Let a removed member join again.")
 @yes_option
 def remove(member: str, url: str | None, undo: bool, yes: bool) -> None:
     """As the admin, shut a member out and delete all that it has shared."""
-    with team_client() as client, server_at(url) if url else client.connect() as server:
+    with _admins_server(url) as server:
         from metaygn_daemon.team import admin
 
         if undo:
@@ -99,10 +112,10 @@ def remove(member: str, url: str | None, undo: bool, yes: bool) -> None:
 
 
 @click.command()
-@click.argument("member")
+@member_argument
 def trust(member: str) -> None:
     """Accept a member's new key or rewritten log, once the member has confirmed it."""
-    with team_client() as client:
+    with member_client() as client:
         from metaygn_daemon.team import machines
 
         with client.exclusively():
@@ -123,6 +136,15 @@ def status(as_json: bool) -> None:
         for label, text in _lines(report):
             show(f"{label:<10}{text}")
     sys.exit(bool(report["problem"]))
+
+
+def _admins_server(url: str | None) -> "Server":
+    if url is not None:
+        return server_at(url)
+    with team_client() as client:
+        if client.state.find_membership() is None:
+            raise BadInputError("this machine is in no team. Give the admin's URL with --url.")
+        return client.connect()
 
 
 def _report(client: "Client") -> dict[str, Any]:

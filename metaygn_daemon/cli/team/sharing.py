@@ -11,6 +11,7 @@ import orjson
 from metaygn_daemon.cli.output import confirm, json_option, show, show_json
 from metaygn_daemon.cli.team import common
 from metaygn_daemon.cli.team.common import (
+    member_client,
     repository_named,
     sync_if_possible,
     team_client,
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
 @yes_option
 def share(trajectories: bool | None, dry_run: bool, yes: bool) -> None:
     """Share this project's lessons and your notes on it, now and from now on."""
-    with team_client() as client:
+    with team_client() if dry_run else member_client() as client:
         repository, state = repository_named(None), client.state
         if trajectories is None:
             trajectories = state.projects().get(repository, False)
@@ -60,9 +61,8 @@ def share(trajectories: bool | None, dry_run: bool, yes: bool) -> None:
 @click.argument("project", required=False)
 def unshare(project: str | None) -> None:
     """Stop sharing a project, and take back what it has shared. PROJECT is a folder or an address."""
-    with team_client() as client:
+    with member_client() as client:
         repository = repository_named(project)
-        client.state.membership()
         if repository not in client.state.projects():
             raise NotFoundError(
                 f"{one_line(repository, 200)} is not shared. `metaygn team status` lists what is."
@@ -91,9 +91,8 @@ def sync(resend: bool, as_json: bool) -> None:
 @click.argument("name", metavar="MEMBER|LESSON")
 def mute(name: str) -> None:
     """Keep a member's lessons and notes, or one lesson, from your agents and your searches."""
-    with team_client() as client:
+    with member_client() as client:
         state = client.state
-        state.membership()
         kind, found = _one_of(
             name, state.members(), state.copied_lessons(), "is no member or teammate's lesson"
         )
@@ -105,7 +104,7 @@ def mute(name: str) -> None:
 @click.argument("name", metavar="MEMBER|LESSON")
 def unmute(name: str) -> None:
     """Undo `mute`."""
-    with team_client() as client:
+    with member_client() as client:
         state = client.state
         kind, found = _one_of(name, state.muted("author"), state.muted("lesson"), "is not muted")
         state.unmute(kind, found)
