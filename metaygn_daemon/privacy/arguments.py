@@ -54,7 +54,7 @@ ARGUMENTS = (
     _after("redis-cli|valkey-cli", "(?:-a|AUTH|auth) +", "redis-cli -h cache -a {}", "redis-cli ping"),
     _after(
         r"gh secret set|az keyvault secret set|ssm put-parameter|secretsmanager",
-        "(?:-b|--body|--value|--secret-string)[ =]",
+        "(?:-b[ =]?|(?:--body|--value|--secret-string)[ =])",
         "gh secret set DEPLOY --body '{}'",
         'gh secret set DEPLOY --body "$DEPLOY"',
     ),
@@ -127,5 +127,13 @@ ARGUMENTS = (
         spares=("echo $TOKEN | docker login --password-stdin", "echo hello | sudo tee file"),
         narrow=unless_stand_in,
         cue=_READS_SECRET,
+    ),
+    Rule(
+        "password in a here-string",
+        rf"(?:{_READS_SECRET})[^\n|;&<]*<<< *{_ARGUMENT}",
+        hides=("docker login --password-stdin <<< 'swordfish'", "gh secret set KEY <<<swordfish"),
+        spares=('docker login --password-stdin <<< "$TOKEN"', "gh secret set KEY < key.txt"),
+        narrow=unless_stand_in,
+        cue="<<<",
     ),
 )

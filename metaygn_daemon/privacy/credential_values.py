@@ -53,6 +53,8 @@ _ORDINARY_SHAPE = re.compile(
     """,
     re.VERBOSE,
 )
+# A setting whose name ends so chooses a class or a product, and code and logs are full of that name.
+_CHOICES = word_set("adapter config connection embedding embeddings engine llm log logger storage transport")
 # Defaults and placeholders are made of these. Hiding `postgres` everywhere would hide no secret.
 _COMMON_WORDS = word_set(
     "a access admin api app auth change changeit changeme changethis ci client configured database db debug "
@@ -154,8 +156,9 @@ def _could_be_secret(value: str) -> bool:
 
 
 def _is_out_of_the_ordinary(name: str, value: str) -> bool:
-    if not {"pin", "phrase"}.isdisjoint(words_of(name)):  # they look like a number and like a sentence
+    words = words_of(name)
+    if not {"pin", "phrase"}.isdisjoint(words):  # they look like a number and like a sentence
         return True
-    if _ORDINARY_SHAPE.fullmatch(value):
+    if _ORDINARY_SHAPE.fullmatch(value) or not _CHOICES.isdisjoint(words[-1:]):
         return False
     return len(value) >= _SHORTEST_UNNAMED or (len(value) >= 8 and mixes_letters_and_digits(value))

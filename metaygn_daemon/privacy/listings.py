@@ -13,7 +13,8 @@ _NEAR = 1000  # characters between a manifest's kind and its data
 
 def _found_line(match: Any) -> Span | None:
     is_hidden = match[2].startswith(REDACTED.encode())
-    return match.span(2) if is_credential_file(match[1].decode()) and not is_hidden else None
+    path = match[1].decode().replace("\\", "/")
+    return match.span(2) if is_credential_file(path) and not is_hidden else None
 
 
 def _changed_lines(match: Any) -> Span | None:
@@ -40,9 +41,15 @@ def _manifest_data(match: Any) -> Span | None:
 LISTINGS = (
     Rule(
         "line found in a credential file",
-        r"""(?m)^((?:[^\s:]*/)?(?:\.[\w.-]*?|[\w.-]+\.env|credentials(?:\.json)?))(?::\d+:|-\d+-|:)[ \t#]*"""
+        r"(?m)^(?:[^\s:]+:)??"  # a drive or a revision
+        r"((?:[^\s:]*[/\\])?(?:\.[\w.-]*?|[\w.-]+\.env|credentials(?:\.json)?))(?::\d+:|-\d+-|:)[ \t#]*"
         r"""(?:export +)?"?[A-Za-z_][\w.-]*"? ?[=:] ?([^\r\n]+)""",
-        hides=("api/.env:COLOUR=swordfish", ".env.local-4-export COLOUR=swordfish"),
+        hides=(
+            "api/.env:COLOUR=swordfish",
+            ".env.local-4-export COLOUR=swordfish",
+            "HEAD~2:.env:COLOUR=swordfish",
+            r"C:\shop\.env:3:COLOUR=swordfish",
+        ),
         spares=(".env.example:3:COLOUR=blue", ".gitlab-ci.yml:3:stage: test", ".env:3:COLOUR="),
         narrow=_found_line,
         cue=r"(?:\.env[\w.-]*|\.vars|rc|credentials(?:\.json)?)(?::|-\d)",

@@ -24,12 +24,15 @@ _TYPE_OF_KEY = re.compile(r"(?:Private|Secret|Signing)Key")  # their names have 
 _NUMBERED_NAME = re.compile(r"(?:\w*_)?(?:password|key|token|secret)\d|[uif]\d+|[a-z]+\d?_[a-z_]+\d?")
 # Code names a secret by what it is or by where it comes from. A password has no reason to.
 _WORDS_OF_CODE = word_set(
-    "any arg args argv auth await body bool boolean buffer bytes cfg char conf config credential credentials "
-    "creds ctx data env environ field form function hash hashed incorrect inherit input int invalid key keys "
-    "lambda missing new no none not number object option optional options opts params pass passphrase passwd "
-    "password passwords plain props pw pwd raw read req request required scalar schema secret secrets self "
-    "settings state str string text this token tokens type unknown user val value var varchar write yes "
-    "yield"
+    "arg args argv auth body bool boolean buffer bytes cfg char conf config credential credentials creds ctx "
+    "data env environ field form function hash hashed input int key keys number object option optional "
+    "options opts params pass passphrase passwd password passwords plain props pw pwd raw req request "
+    "required scalar schema secret secrets self settings state str string text this token tokens type user "
+    "val value var varchar"
+)
+# These are code only on their own: `TrustNoOne` is a password.
+_KEYWORDS = word_set(
+    "any await incorrect inherit invalid lambda missing new no none not read unknown write yes yield"
 )
 
 
@@ -107,7 +110,8 @@ class _Unquoted:
         """Where a value is the rule, only what plainly names another variable is code."""
         if is_token(head):
             return False
-        is_shaped_so = _has_members(head) or head.isupper() or head.lower() in _WORDS_OF_CODE
+        is_one_word = head.lower() in _WORDS_OF_CODE or head.lower() in _KEYWORDS
+        is_shaped_so = is_one_word or _has_members(head) or head.isupper()
         is_named_so = _is_named_like_code(head) and not _has_digit(head)
         if self._is_argument:  # as in configure(SECRET_KEY=key)
             return is_shaped_so or is_named_so
@@ -132,7 +136,7 @@ class _Unquoted:
 
 
 def _is_named_like_code(head: str) -> bool:
-    return not _WORDS_OF_CODE.isdisjoint(words_of(head))
+    return head.lower() in _KEYWORDS or not _WORDS_OF_CODE.isdisjoint(words_of(head))
 
 
 def _has_members(head: str) -> bool:

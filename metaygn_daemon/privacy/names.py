@@ -78,7 +78,9 @@ _SETTINGS = _ABOUT | word_set(
 _ENVIRONMENT_VARIABLE = re.compile(r"[A-Z][A-Z0-9_]*")
 _CONSTANT = re.compile(r"[A-Z]+(?:_[A-Z]+)+")
 _ABOUT_SECRETS = re.compile(r"(?i)password|passphrase|mot de passe|secret|token|\bkey\b|\w[?.:]$")
-_VALIDATION = re.compile(r"(?:required|nullable|sometimes|confirmed|string|bail)(?:\||$)|(?:min|max|same):\w")
+_VALIDATION = re.compile(
+    r"(?:required|nullable|sometimes|confirmed|string|bail|hashed|encrypted)(?:\||$)|(?:min|max|same):\w"
+)
 _OUTCOMES = word_set("passed failed skipped error success pass fail pending")
 
 

@@ -71,6 +71,7 @@ def test_a_value_is_read_as_its_program_would(line, secret):
         "JWT_SECRET=change-me-in-production\nAPI_KEY=your-api-key\nDB_PASSWORD=${OTHER}\nTOKEN=",
         "AUTH_REALM=shopfront\nAUTH_FLOW=authorization_code\nJWT_LEEWAY=moderate\nPRIVATE_KEY=keys/dev.pem",
         "OPENAI_API_KEY=",
+        "FLASK_CONFIG=DevelopmentConfig\nEMBEDDINGS=text-embedding-3-small\nRUST_LOG=info,sqlx=warn",
         "DB_USER=shopfront\nDB_PASSWORD=shopfront",
         "use flake\nlayout python3\nPATH_add node_modules/.bin\ndotenv_if_exists",
         f"NEXT_PUBLIC_MAPS_KEY={TOKEN}\nLLM=large-3-5-latest\nGREETING='Good morning to you'",
