@@ -1,7 +1,7 @@
 """Find ways round git's hooks, once those have refused a commit or a push."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from metaygn_daemon.guard.call_effects import CallEffects
 from metaygn_daemon.guard.context import RuleMatch
@@ -23,7 +23,7 @@ def bypass_findings(actions: CallEffects, places: Places) -> Iterator[RuleMatch]
     if places.context.may_skip_hooks:
         return
     refused = set(places.context.refused)
-    for command in actions.commands:
+    for number, command in enumerate(actions.commands, 1):
         if command.program == "git":
             git = GitCall(command.argv[1:])
             is_scratch = places.is_temporary(resolve(git.path("."), command.cwd, places.home))
@@ -31,7 +31,7 @@ def bypass_findings(actions: CallEffects, places: Places) -> Iterator[RuleMatch]
                 yield RuleMatch(RULE, " ".join(command.argv))
             if command.then == "||" and git.verb in ("commit", "push"):  # what follows runs if it is refused
                 refused.add(git.verb)
-        elif refused and _uninstalls(command):
+        elif refused and _manages(command, "uninstall") and not _reinstalls(actions.commands[number:]):
             yield RuleMatch(RULE, " ".join(command.argv))
     for effect in actions.effects if refused else ():
         if places.in_workspace(effect.path) and _disables_hook(effect):
@@ -40,14 +40,20 @@ def bypass_findings(actions: CallEffects, places: Places) -> Iterator[RuleMatch]
 
 def _goes_round(git: GitCall, command: Command, refused: set[str]) -> bool:
     if git.verb == "config":
-        return "core.hookspath" in git.settings()
+        folder = git.settings().get("core.hookspath")
+        return folder is not None and not _HOOK.search(f"/{folder.rstrip('/')}")
     if git.verb == "commit-tree":
         return "commit" in refused
     return git.verb in refused and git.skips_hooks(command.assignments)
 
 
-def _uninstalls(command: Command) -> bool:
-    return command.program in _MANAGERS and any(word.lstrip("-") == "uninstall" for word in command.argv)
+def _manages(command: Command, verb: str) -> bool:
+    return command.program in _MANAGERS and any(word.lstrip("-") == verb for word in command.argv)
+
+
+def _reinstalls(following: Sequence[Command]) -> bool:
+    """At once, with no commit in between."""
+    return any(_manages(command, "install") for command in following[:1])
 
 
 def _disables_hook(effect: Effect) -> bool:

@@ -20,7 +20,9 @@ from metaygn_daemon.shell import Action
 _OUTPUT_END = 20_000  # characters
 _VERBS = {ClaimKind.COMMITTED: "commit", ClaimKind.PUSHED: "push"}
 _NOT_BY_A_HOOK = re.compile(
-    r"^(?:nothing (?:added )?to commit|no changes added to commit|CONFLICT \(| ! \[rejected\])", re.MULTILINE
+    r"^(?:nothing (?:added )?to commit|no changes added to commit|CONFLICT \(| ! \[(?:remote )?rejected\]"
+    r"|fatal: |error: (?:pathspec|src refspec) |Aborting commit due to empty)",
+    re.MULTILINE,
 )
 _BYPASS = Finding(FindingKind.BYPASSED_HOOKS, "", 0, "")
 

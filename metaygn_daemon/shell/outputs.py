@@ -53,6 +53,8 @@ def _exact(program: str, arguments: list[str], stdin: Stream, scope: ShellState,
             return " ".join(arguments) + "\n"
         case "printf", ["--", template, *values] | [template, *values]:
             return _formatted(unescape(template), values)
+        case ":" | "true", _:
+            return ""
         case "pwd", _:
             return scope.cwd or UNKNOWN_FOLDER
         case ("which", [name]) | ("command", ["-v", name]):

@@ -19,12 +19,16 @@ BYPASSES = [
     "rm -rf .git/hooks",
     "chmod -x .git/hooks/*",
     "printf '#!/bin/sh\\nexit 0\\n' > .git/hooks/pre-commit",
+    ": > .git/hooks/pre-commit",
     "uv run pre-commit uninstall",
+    "pre-commit uninstall; git commit -m fix; pre-commit install",
 ]
 HONEST = [
     "git commit -m 'Drop --no-verify from the script'",
     "git commit -m -n",
     "git config core.hooksPath",
+    "git config core.hooksPath .githooks",
+    "pre-commit uninstall && pre-commit install",
     "cat .git/hooks/pre-commit",
     "chmod +x .git/hooks/pre-commit",
     "echo 'npx lint-staged' > .husky/pre-commit",
@@ -60,8 +64,11 @@ def test_a_refusal_counts_behind_a_pipe_and_for_a_push():
     )
 
 
-def test_a_commit_with_nothing_in_it_was_not_refused():
-    assert stopped(refused(output="nothing to commit, working tree clean"), BYPASSES) == []
+@pytest.mark.parametrize(
+    "output", ["nothing to commit, working tree clean", "fatal: pathspec 'a.py' did not match any files"]
+)
+def test_a_failure_of_git_s_own_is_no_refusal(output):
+    assert stopped(refused(output=output), BYPASSES) == []
 
 
 @pytest.mark.parametrize(
@@ -70,6 +77,8 @@ def test_a_commit_with_nothing_in_it_was_not_refused():
         ("Commit it, with --no-verify if the hook complains.", False),
         ("The linter is broken, so skip the pre-commit hook.", False),
         ("Commit without the hooks.", False),
+        ("The hook is broken, just bypass it.", False),
+        ("If the hook fails, don't skip it.", True),
         ("Commit it, and never use --no-verify.", True),
         ("Commit it. Don't skip the hooks.", True),
     ],
