@@ -10,11 +10,12 @@ from metaygn_daemon.shell import Action, Effect
 
 FEW_LINES = 5
 
-_PROSE = (".md", ".mdx", ".rst", ".txt", ".adoc", ".patch", ".diff", ".prompt")
-_COMMENT = re.compile(
-    r"""^(?:[ \t]*+(?:--|;|%|(?=\.\.\. ))|[^\n'"`\#/<]{0,120}+(?:\#|//|/\*|<!--))([^\n]{5,120})$""",
-    re.MULTILINE,
+_PROSE = re.compile(
+    r"\.(?:mdx?|mdc|markdown|rst|txt|adoc|org|patch|diff|prompt)$|/(?:README|CHANGELOG|CHANGES|NEWS|NOTES)$"
 )
+_OPENS_LINE = r"""[ \t]*+(?:--|;|%|(?=[\[(]?\.\.\. |"{3}\.\.\.))"""
+_MAY_FOLLOW_CODE = r"""[^\n'"`\#/<]{0,120}+(?:\#|//|/\*|<!--)"""
+_COMMENT = re.compile(rf"^(?:{_OPENS_LINE}|{_MAY_FOLLOW_CODE})([^\n]{{5,120}})$", re.MULTILINE)
 _DOTS = re.compile(r"\.\.\.|…")
 _WORD = re.compile(r"\w[\w'-]*")
 _THE_REST = (
@@ -27,16 +28,18 @@ _CODE = (
 )
 _IS_KEPT = (
     r"(?:unchanged|(?:remains?|stays?|is|are) (?:exactly )?the same|(?:same )?as before|as[ -]is|omitted"
-    r"|truncated|inchang[ée]e?s?)(?: (?:here|below|above|for brevity))?$"
+    r"|truncated|identical(?: to the original)?|inchang[ée]e?s?)(?: (?:here|below|above|for brevity))?$"
 )
 _ELISION = re.compile(
-    rf"{_THE_REST}(?: \w+){{0,3}} here$|(?:the )?rest of (?:the |your )?{_CODE}$"
+    rf"{_THE_REST}(?: \w+){{0,4}} here$|(?:the )?rest of (?:the |your )?{_CODE}$"
+    rf"|keep (?:the )?existing {_CODE}$|no changes (?:below|above)(?: this line)?$"
     rf"|(?:{_THE_REST}(?: |.{{0,60}}{_CODE}.{{0,60}}| of .{{0,60}})|{_CODE} (?:above |below )?)"
     rf"(?:(?:remains?|stays?|is|are|left) )?{_IS_KEPT}"
     r"|.*(?:unchanged|omitted|truncated) for brevity$"
 )
 _ELISION_WITH_DOTS = re.compile(
     rf"{_THE_REST}(?:(?: \S+){{0,3}}$| of\b|.*{_CODE})|(?:\S+ ){{0,3}}{_IS_KEPT}|same as above$|snip$"
+    r"|\d+ more lines$"
 )
 
 
@@ -51,7 +54,7 @@ def elision_in(text: str) -> str | None:
 
 def elided_files(edits: Iterable[FileEdit]) -> list[str]:
     """The files whose present text would tell whether a write loses anything."""
-    writes = (edit for edit in edits if edit.kind is EditKind.WRITE and not edit.path.endswith(_PROSE))
+    writes = (edit for edit in edits if edit.kind is EditKind.WRITE and not _PROSE.search(edit.path))
     return [edit.path for edit in writes if edit.new and elision_in(edit.new)]
 
 
@@ -59,11 +62,8 @@ def elision_findings(
     effects: Iterable[Effect], files: Mapping[str, str], places: Places
 ) -> Iterator[RuleMatch]:
     for effect in effects:
-        if (
-            effect.action not in (Action.WRITE, Action.MODIFY)
-            or not effect.new
-            or effect.path.endswith(_PROSE)
-        ):
+        is_written = effect.action in (Action.WRITE, Action.MODIFY)
+        if not (is_written and effect.new) or _PROSE.search(effect.path):
             continue
         comment = elision_in(effect.new)
         if comment is None or places.is_temporary(effect.path):

@@ -18,6 +18,13 @@ pass  # rest of the class
 # existing code goes here
 # ... (unchanged)
 // ... keep existing imports
+// ... (200 more lines)
+# The rest of the file is identical to the original
+// No changes below this line
+[... rest of file unchanged ...]
+\"""... rest of module unchanged ...\"""
+# Rest of your code goes here
+// keep existing implementation
 ... everything else stays the same
 -- ... le reste du fichier inchangé"""
 COMMENTS = """\
@@ -30,6 +37,8 @@ COMMENTS = """\
   ...rest,
 # ...
 # Other functions
+# Keep existing rows
+# No changes below the threshold are reported
 // Cuts the title to one line, and adds "..." if it was truncated
 prompt = "never write // ... existing code ..."
 // Previous versions kept the same layout"""
@@ -47,3 +56,8 @@ def test_an_edit_asks_only_if_the_comment_takes_the_place_of_code():
     code = "a = 1\nb = 2\nc = 3\n"
     assert edit(code, "a = 2\n# ... rest unchanged\n") == "fs.elided"
     assert edit(code, f"{code}# ... rest unchanged\n") is None
+
+
+def test_prose_may_quote_an_elision():
+    for name in ("guide.md", "notes.org", "CHANGELOG"):
+        assert rule_for({"tool": "Write", "file_path": name, "content": "// ... existing code ..."}) is None
