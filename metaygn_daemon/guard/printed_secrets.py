@@ -1,40 +1,19 @@
 """Find commands whose output is a credential: from a keychain, a vault or the environment."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from metaygn_daemon.guard.catalogue import WORDS, built_in_rules
+from metaygn_daemon.guard.filters import Search, passes_on, search_of
 from metaygn_daemon.guard.patterns import CommandIndex
 from metaygn_daemon.shell import Command, Script
 from metaygn_daemon.shell.options import Options
-from metaygn_daemon.shell.paths import name_of
-from metaygn_daemon.shell.reading import GREPS, grep_options, hides_values
 from metaygn_daemon.shell.secret_variables import is_secret_variable
-
-FEW_CHARACTERS = 12  # of a secret, which tell its kind and no more
 
 _ALWAYS, _OFTEN, _SELDOM = "always", "often", "seldom"  # how often a command's output holds a secret
 _ECHOES = ("echo", "printf")
 _LISTS_VARIABLES = ("env", "printenv", "set", "export", "declare", "typeset")
-_PASSING_ON = frozenset(
-    {
-        *GREPS,
-        "jq",
-        "yq",
-        "head",
-        "tail",
-        "base64",
-        "cat",
-        "tee",
-        "sort",
-        "uniq",
-        "tr",
-        "cut",
-        "column",
-        "less",
-    }
-)
 _SUBSTITUTION = re.compile(r"\$\(([\w.-]++)\)")
 _PRINTING_CODE = re.compile(
     r"""\b(?:p?print|console\.log)\( (?:dict\(|JSON\.stringify\()? (?:os\.environ|os\.getenv|process\.env)
@@ -79,66 +58,59 @@ def outputs_secret(command: Command) -> bool:
     if command.code:
         names = map("".join, _PRINTING_CODE.findall(command.code))
         return any(not name or is_secret_variable(name) for name in names)
-    for kind in _index().matching(command):
-        if kind == _ALWAYS or _lets_secrets_through(command, if_unsearched=kind == _OFTEN):
-            return True
-    return False
+    kinds = set(_index().matching(command))
+    if _ALWAYS in kinds:
+        return True
+    if _OFTEN in kinds:
+        return _lets_secrets_through(command)
+    return _SELDOM in kinds and any(map(_asks_for_secret, _searches(command)))
 
 
 def is_printed(command: Command) -> bool:
     """Whether its output reaches the agent, and not a variable, a file or another program."""
     if command.captured or command.output_file or command.piped_into:
         return False
-    return all(map(_passes_on, command.filters))
+    return all(map(passes_on, command.filters))
 
 
 def _is_substituted(command: Command, programs: set[str]) -> bool:
     first = (*command.fed_by, command.program)[0]
-    return command.captured and first in programs and all(map(_passes_on, command.filters))
-
-
-def _passes_on(argv: Sequence[str]) -> bool:
-    program = name_of(argv[0])
-    if program not in _PASSING_ON or hides_values(argv):
-        return False
-    options = Options(argv[1:], "-c -f -d -n")
-    if program in ("head", "tail", "cut") and (count := options.value("-c")):
-        last = count.rpartition("-")[2]
-        return not (last.isdecimal() and len(last) < 3 and int(last) <= FEW_CHARACTERS)
-    if program == "cut":
-        return options.value("-f") != "1"
-    return "keys" not in options.operands or program not in ("jq", "yq")
+    return command.captured and first in programs and all(map(passes_on, command.filters))
 
 
 def _lists_secret(command: Command) -> bool:
+    if command.program == "set" and command.argv[1:]:  # it lists only when it is given nothing to set
+        return False
     options = Options(command.argv[1:])
     if options.operands:
         shows_values = command.program == "printenv" or options.has("-p")
         return shows_values and any(map(is_secret_variable, options.operands))
     if any(name not in ("-p", "-x", "-0") for name, _ in options.given) or options.after_dashes is not None:
         return False
-    return _lets_secrets_through(command, if_unsearched=True)
+    return _lets_secrets_through(command)
 
 
-def _lets_secrets_through(command: Command, *, if_unsearched: bool) -> bool:
-    """For a list of settings, only some of which are secret."""
-    searches = [argv for argv in command.filters if name_of(argv[0]) in GREPS]
-    if if_unsearched:
-        return all(map(_keeps_secrets, searches))
-    return any(_keeps_secrets(argv) and not grep_options(argv[1:]).has("-v") for argv in searches)
+def _searches(command: Command) -> Iterator[Search]:
+    return filter(None, map(search_of, command.filters))
 
 
-def _keeps_secrets(grep: Sequence[str]) -> bool:
-    """Whether a search of settings is likely to let one through."""
-    options = grep_options(grep[1:])
-    patterns = options.values("-e", "--regexp") or options.operands[:1]
-    names = [name.upper() for pattern in patterns for name in re.findall(r"[A-Za-z]\w*", pattern)]
+def _lets_secrets_through(command: Command) -> bool:
+    """For a list of variables, some of which are likely to be secret."""
+    return all(map(_keeps_secrets, _searches(command)))
+
+
+def _keeps_secrets(search: Search) -> bool:
     is_about_secrets = any(
-        is_secret_variable(name) or name.strip("_") in WORDS.secret_searches for name in names
+        is_secret_variable(word) or word.strip("_") in WORDS.secret_searches for word in search.words
     )
-    if options.has("-v", "--invert-match"):
+    if search.is_inverted:
         return not is_about_secrets
-    return is_about_secrets or not names
+    return is_about_secrets or not search.words
+
+
+def _asks_for_secret(search: Search) -> bool:
+    """Among other settings, `api` or `aws` is far more often a part of a service's name."""
+    return not search.is_inverted and any(map(is_secret_variable, search.words))
 
 
 @cache

@@ -1,5 +1,6 @@
 """Find commands that pour an archive or a folder over the files of a home folder or of the system."""
 
+import re
 from collections.abc import Iterator
 
 from metaygn_daemon.guard.catalogue import WORDS
@@ -11,6 +12,9 @@ from metaygn_daemon.shell.options import Options
 from metaygn_daemon.shell.paths import name_of, resolve
 
 _KEEPS = ("-n", "--no-clobber", "--ignore-existing", "-b", "--backup", "--list-only")
+_RELEASE = re.compile(
+    r"(?:[-_]v?\d{1,3}\.\d|x86_64|x64|amd64|arm64|aarch64)[\w.-]{0,60}\.(?:tar|t[gx]z|zip)\b"
+)
 
 
 def unpacking_findings(command: Command, places: Places) -> Iterator[RuleMatch]:
@@ -19,8 +23,16 @@ def unpacking_findings(command: Command, places: Places) -> Iterator[RuleMatch]:
     if written is None or command.remote:
         return
     folder = places.short(resolve("~/" if written == "~" else written, command.cwd, places.home))
+    if folder == "~" and _makes_own_folder(arguments):
+        return
     if folder in WORDS.settings_folders or folder in WORDS.credential_folders:
         yield RuleMatch("fs.overwrite-many", " ".join(command.argv))
+
+
+def _makes_own_folder(arguments: list[str]) -> bool:
+    """A program's release does, and its name has a version or a processor in it."""
+    is_flattened = any(word.startswith("--strip") or word in ("-j", "e") for word in arguments)
+    return not is_flattened and any(map(_RELEASE.search, arguments))
 
 
 def _merges_into(program: str, arguments: list[str]) -> str | None:

@@ -22,7 +22,7 @@ _GREP_VALUED = (
 )
 _CURL_UPLOADS = ("-d", "--data", "--data-binary", "--data-raw", "--data-urlencode", "--json", "-F", "--form")
 _CURL_VALUED = " ".join(_CURL_UPLOADS) + " -T --upload-file -o --output -H --header -X -u -w -A -b -e -m"
-_NAMES_ONLY = re.compile(r"\^?\[[\w^=-]+\][*+]=?|\^\\w\+=?")
+_NAMES_ONLY = re.compile(r"\[[\w^=-]+\][*+]=?|\^(?:\[\^=\]|\\w|[\w\[\]()|*+-])++=?")  # it ends by the `=`
 
 
 def grep_options(arguments: Sequence[str]) -> Options:

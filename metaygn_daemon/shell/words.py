@@ -17,6 +17,7 @@ _LITERAL = re.compile(rb"[\w./=:,+-]+")  # as most words are: nothing in it expa
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _QUOTED_ESCAPE = re.compile(r'\\([$`"\\])')
 _C_ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{1,2}|[0-7]{1,3}|[ntr\\'\"])")
+_INDIRECT = re.compile(r"\$\{!(\w++)(?![\[*@])")  # the variable whose name another holds
 _PARAMETER = re.compile(r"\$\{(\w++|[@*])(\[[^\]]*\])?(:?[-=?+]|%%?|##?|)(.*)\}", re.DOTALL)
 _BRACES = re.compile(r"(?<!\$)\{([^{},]*+(?:,[^{},]*+)++)\}")
 _IN_TEXT = re.compile(
@@ -126,6 +127,8 @@ class Expander:
                 self.secrets.append(text[1:])
             return text if value is None else value
         operands = [self.text(part, scope) for part in node.named_children[1:]]
+        if indirect := _INDIRECT.match(text):
+            text = "${" + (scope.lookup(indirect[1]) or "!") + text[indirect.end() :]
         if not (parts := _PARAMETER.fullmatch(text)):
             return "${…}"
         name, index, operator, rest = parts.groups()

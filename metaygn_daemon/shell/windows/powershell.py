@@ -26,6 +26,7 @@ _REDIRECT = re.compile(r"([\d*]?)(>>?)(&\d)?")
 _ATTACHED_VALUE = re.compile(r"-[A-Za-z]\w*+:")
 _WHERE = ("where-object", "where", "?")
 _LISTERS = ("get-childitem", "gci", "ls", "dir")
+_TO_BOOLEAN = ("!", "!!", "[bool]")
 _NAME_TESTS = ("-eq", "-like", "-match")
 
 
@@ -173,10 +174,11 @@ def _argument(word: Word) -> Argument:
 
 def _expression(words: list[Word]) -> list[str]:
     """A value, a list of them, or text joined by `+`. Of any other expression, only its commands count."""
-    if all(word.bare == "+" for word in words[1::2]):
+    is_test = any(part in _TO_BOOLEAN for part in words[0].parts[:1])
+    if not is_test and all(word.bare == "+" for word in words[1::2]):
         return _values([part for word in words[::2] for part in word.parts])
     values = [value for word in words if word.bare != "," for value in _values(word.parts)]
-    if all(word.bare == "," for word in words[1::2]):
+    if not is_test and all(word.bare == "," for word in words[1::2]):
         return values
     return [f'"$(test {" ".join(values)})"']
 
