@@ -11,7 +11,7 @@ from metaygn_daemon.model.events import Place
 from metaygn_daemon.model.learning import Lesson
 from metaygn_daemon.shell import analyse
 
-_QUOTED = re.compile(r"«([^»]*)»")
+_QUOTED = re.compile(r"«([^«»]*)»")
 _BRANCH = re.compile(r"\b(?:if|elif|case|when|unless|try|except|catch|rescue)\b|\?")
 
 
