@@ -11,7 +11,7 @@ from metaygn_daemon.coach.calibration import is_entrenched, is_overconfident
 from metaygn_daemon.coach.ladder import Setback
 from metaygn_daemon.coach.recurrence import says_something_new
 from metaygn_daemon.coach.teacher import Hint, hint, tool_hint
-from metaygn_daemon.loop import circling, failure_facts
+from metaygn_daemon.loop import circling, failure_facts, last_pass
 from metaygn_daemon.loop.context import EventContext
 from metaygn_daemon.model.checks import Check, CheckKind, Failure, Status
 from metaygn_daemon.model.episodes import Critique
@@ -87,7 +87,7 @@ def _coach_check(context: EventContext, failed: FailedCheck) -> None:
     lesson = None
     if setback.level:
         setback.attempts = episode.record.rounds[:-1][-setback.level :]
-        setback.way_back = failure_facts.way_back(context, check, failure)
+        setback.way_back = last_pass.way_back(context, check, failure)
     elif not failed.expected:
         lesson = _lesson(context, check, failure)
     says_where = _says_where(context, check, failure)
@@ -238,7 +238,7 @@ def _lesson(context: EventContext, check: Check, failure: Failure) -> Lesson | N
         return None
     if _is_muted(context, InterventionKind.LESSON):
         return None
-    if failure_facts.has_passed_on_this_code(context, check, failure):
+    if last_pass.has_passed_on_this_code(context, check, failure):
         return None  # so no change to the code is what it lacks
     lesson = context.world.history.lesson(context.session.project, failure.signature)
     if lesson and says_something_new(failure, [Failure(lesson.signature, message=lesson.message)]):

@@ -5,7 +5,7 @@ from msgspec import Struct, structs
 from metaygn_daemon.checks.findings import steady
 from metaygn_daemon.coach.recurrence import edits_are_about, is_distinctive, request_is_about
 from metaygn_daemon.model.checks import Check, Failure
-from metaygn_daemon.model.session import Evidence, Session, Task
+from metaygn_daemon.model.session import Evidence, OpenFailure, Session, Task
 from metaygn_daemon.session import checks
 from metaygn_daemon.session.net_change import changed_code
 
@@ -36,12 +36,18 @@ def _was_left_failing(session: Session, others: list[Session], check: Check, fai
     for other in others:
         for _, red in checks.open_failures(other.ledger):
             if red.failure.signature == failure.signature:
-                # What a session broke in another checkout says nothing of this one.
-                shares_code = other.project == session.project or red.predates
-                return shares_code and steady(red.failure.message) == steady(failure.message)
+                is_alike = steady(red.failure.message) == steady(failure.message)
+                return is_alike and _came_before(red, other, session)
         if checks.runs_covering(other.ledger, check, failure):
             return False
     return False
+
+
+def _came_before(red: OpenFailure, other: Session, session: Session) -> bool:
+    if (other.last_seen or 0) > (session.started_at or 0):
+        return False  # working beside this session, it may have seen what this one broke
+    # What a session broke in another checkout says nothing of this one.
+    return other.project == session.project or red.predates
 
 
 def _pass_at_start(

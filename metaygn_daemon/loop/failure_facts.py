@@ -1,33 +1,28 @@
 """What is known about a failure that its output does not show. Each function gives a sentence, or nothing.
 
-A wrong fact is worse than none, so each claims only what was seen. Without snapshots, changes can go unseen,
-and the sentences then speak of the agent's own edits and never say "only".
+A wrong fact is worse than none, so each claims only what was seen.
 """
 
-import posixpath
-import re
 from collections.abc import Sequence
 
 from metaygn_daemon.checks.arguments import BY_NAME
-from metaygn_daemon.checks.coverage import is_inline, never_started
-from metaygn_daemon.checks.file_roles import is_code, is_test_file
+from metaygn_daemon.checks.coverage import never_started
+from metaygn_daemon.checks.file_roles import is_code
 from metaygn_daemon.checks.findings import is_compile_error, steady
-from metaygn_daemon.checks.runners import is_typed_alike
-from metaygn_daemon.checks.usual import without_trimmings
 from metaygn_daemon.coach.attempts import listed, net_lines
 from metaygn_daemon.coach.ladder import name_of
-from metaygn_daemon.coach.recurrence import edits_are_about, files_of
+from metaygn_daemon.coach.recurrence import edits_are_about
+from metaygn_daemon.loop import last_pass
 from metaygn_daemon.loop.context import EventContext
-from metaygn_daemon.model.checks import Check, CheckKind, Failure, Status, UsualCommand
+from metaygn_daemon.model.checks import Check, CheckKind, Failure, UsualCommand
 from metaygn_daemon.model.proof import Proof
 from metaygn_daemon.model.session import Evidence
 from metaygn_daemon.model.text import counted, quote
-from metaygn_daemon.session import authorship, checks, files_seen, versions
+from metaygn_daemon.session import checks, files_seen, versions
 from metaygn_daemon.session.episodes import FailedCheck
-from metaygn_daemon.shell.paths import is_within, relative
+from metaygn_daemon.shell.paths import relative
 
 MOST_FACTS = 3
-_SEVERAL_STEPS = re.compile(r"&&|\|\||[;\n]")
 
 
 def facts_about(context: EventContext, failed: FailedCheck, failure: Failure) -> list[str]:
@@ -35,7 +30,7 @@ def facts_about(context: EventContext, failed: FailedCheck, failure: Failure) ->
     check = failed.check
     if never_started(failure):
         return list(filter(None, [_working_folder(context), usual_command(context, check)]))
-    passed = _last_pass(context, check, failure)
+    passed = last_pass.find(context, check, failure)
     facts = (
         _circle(context, failed, failure),
         _found_by_proof(context, failure),
@@ -52,11 +47,6 @@ def facts_about(context: EventContext, failed: FailedCheck, failure: Failure) ->
 def facts_about_attempt(context: EventContext, failed: FailedCheck, failure: Failure) -> list[str]:
     """For an error that names its own place, so that what changed since the last pass is no news."""
     return list(filter(None, [_circle(context, failed, failure), _compared_with_last_time(failed, failure)]))
-
-
-def has_passed_on_this_code(context: EventContext, check: Check, failure: Failure) -> bool:
-    passed = _last_pass(context, check, failure)
-    return passed is not None and checks.is_current(context.session.ledger, passed)
 
 
 def progress(context: EventContext, failed: FailedCheck) -> str:
@@ -113,38 +103,6 @@ def idle_tests(proof: Proof, earlier: Proof | None) -> str:
     )
 
 
-def way_back(context: EventContext, check: Check, failure: Failure) -> str:
-    ledger = context.session.ledger
-    passed = _last_pass(context, check, failure)
-    if passed is None or checks.is_current(ledger, passed):
-        return ""
-    advice = (
-        "The way back: it passed without the changes to those files, so undo them and redo one at a time."
-    )
-    greens = [
-        each for each in ledger.checks if each.status is Status.PASSED and each.kind is not CheckKind.SCRIPT
-    ]
-    if _sees_all(context, passed) and greens and greens[-1].edit == passed.edit:
-        command = f"metaygn undo --session {context.session.id} --to green"
-        advice += f" The user can restore that state with {quote(command, 200)}."
-    return advice
-
-
-def _last_pass(context: EventContext, check: Check, failure: Failure) -> Evidence | None:
-    if not _is_of_tracked_code(context, check, failure):
-        return None
-    passes = checks.passes_covering(context.session.ledger, check, failure)
-    return next((passed for passed in passes if _is_comparable(context, check, passed)), None)
-
-
-def _is_comparable(context: EventContext, check: Check, passed: Evidence) -> bool:
-    """Another task may leave tests out, so the runner has to be the same. On the same code, any will do."""
-    ledger, this_call = context.session.ledger, context.seen.id if context.seen else None
-    if passed.edit < ledger.forgotten_until or (this_call and passed.call == this_call):
-        return False
-    return is_typed_alike(passed.scope, check.scope) or checks.is_current(ledger, passed)
-
-
 def _left_by_earlier_session(context: EventContext, check: Check) -> str:
     """It is news only to an agent that may blame its own edits."""
     inherited = context.precedent.inherited
@@ -159,10 +117,14 @@ def _left_by_earlier_session(context: EventContext, check: Check) -> str:
 def _origin(context: EventContext, check: Check, failure: Failure, passed: Evidence | None) -> str:
     """Where the failure may have come in."""
     if passed:
-        return _since_pass(context, check, failure, passed, "earlier")
+        return last_pass.what_changed(context, check, failure, passed, "earlier")
     at_start = context.precedent.passed
-    if at_start and _is_of_tracked_code(context, check, failure) and _is_comparable(context, check, at_start):
-        return _since_pass(context, check, failure, at_start, "in an earlier session")
+    if (
+        at_start
+        and last_pass.is_of_tracked_code(context, check, failure)
+        and last_pass.is_comparable(context, check, at_start)
+    ):
+        return last_pass.what_changed(context, check, failure, at_start, "in an earlier session")
     return _from_before(context, failure)
 
 
@@ -173,92 +135,11 @@ def _working_folder(context: EventContext) -> str:
     return f"The shell was in {quote(relative(cwd, project))}, not in the project's top folder."
 
 
-def _is_of_tracked_code(context: EventContext, check: Check, failure: Failure) -> bool:
-    """The history of the content leaves out scratch scripts, and whatever is outside the project."""
-    if is_inline(check.scope) or not is_within(check.scope.folder, context.place.project):
-        return False
-    names = set(map(posixpath.basename, (*check.scope.targets, *files_of(failure))))
-    files = context.session.ledger.files.items()
-    return not any(file.scratch and posixpath.basename(path) in names for path, file in files)
-
-
-def _sees_all(context: EventContext, passed: Evidence) -> bool:
-    workspace = context.facts.workspace
-    return bool(passed.snapshot) and workspace is not None and not workspace.gap
-
-
-def _since_pass(context: EventContext, check: Check, failure: Failure, passed: Evidence, when: str) -> str:
-    changed = list(versions.changed_since(context.session.ledger, passed.edit))
-    if not changed:
-        return _on_same_code(context, check, passed, when)
-    if _is_new_test(context, failure, changed):
-        return ""
-    names = listed([_name_change(context, path, passed) for path in _likeliest_first(changed, failure)])
-    since = f"only {names} changed" if _sees_all(context, passed) else f"the edits were to {names}"
-    if passed.set_up_since:
-        since += f", and you ran {quote(passed.set_up_since, 60)}"
-    return f"{_name_run(passed)} passed {when}. Since then {since}."
-
-
-def _name_run(passed: Evidence) -> str:
-    """Of a line with several steps, only this check is known to have passed."""
-    line = without_trimmings(passed.command)
-    return quote(passed.scope.label if _SEVERAL_STEPS.search(line) else line)
-
-
-def _on_same_code(context: EventContext, check: Check, passed: Evidence, when: str) -> str:
-    """Another command may run other tests, or run them another way, so it shows no flake."""
-    is_same_line = context.seen is not None and (
-        without_trimmings(passed.command) == without_trimmings(context.seen.call)
-    )
-    opening = f"{_name_run(passed)} passed {when}, with no edit since"
-    if _sees_all(context, passed):
-        opening = f"{_name_run(passed)} passed {when} on this same code"
-    if passed.set_up_since and (is_same_line or check.kind is CheckKind.TEST):
-        return f"{opening}, but then you ran {quote(passed.set_up_since, 60)}."
-    if is_same_line and passed.scope == check.scope:
-        return f"{opening}, so this is flaky, or something outside your edits has changed."
-    if check.kind is CheckKind.TEST and _sees_all(context, passed):
-        return f"{opening}."
-    return ""
-
-
-def _is_new_test(context: EventContext, failure: Failure, changed: Sequence[str]) -> bool:
-    """A test that the earlier run did not have is no regression."""
-    files = context.session.ledger.files
-    tests = [path for path in changed if is_test_file(path) and path in files]
-    if context.task is None or not tests:
-        return False
-    created = [path for path in tests if files[path].created_in]
-    return authorship.was_added(failure, context.task) or edits_are_about(created, failure)
-
-
-def _name_change(context: EventContext, path: str, passed: Evidence) -> str:
-    name = quote(relative(path, context.place.project))
-    own = context.session.ledger.files.get(path)
-    if own is None or own.edit <= passed.edit:
-        return f"{name} (not by your edit)"
-    if own.deleted:
-        return f"{name} (deleted)"
-    return name
-
-
-def _likeliest_first(paths: list[str], failure: Failure) -> list[str]:
-    """Files that the failure names or is named after, then their neighbours. Ties keep their order."""
-    folders = {posixpath.basename(posixpath.dirname(name)) for name in files_of(failure)} - {""}
-
-    def likelihood(path: str) -> tuple[bool, bool, bool]:
-        is_beside = posixpath.basename(posixpath.dirname(path)) in folders
-        return edits_are_about([path], failure), is_beside, is_code(path)
-
-    return sorted(paths, key=likelihood, reverse=True)
-
-
 def _circle(context: EventContext, failed: FailedCheck, failure: Failure) -> str:
     ledger, runs = context.session.ledger, failed.episode.runs[:-1]
     if not runs or versions.is_same_as(ledger, runs[-1].edit):
         return ""
-    if not _is_of_tracked_code(context, failed.check, failure):
+    if not last_pass.is_of_tracked_code(context, failed.check, failure):
         return ""
     for attempt, run in enumerate(runs):
         if failure.signature in run.signatures and versions.is_same_as(ledger, run.edit):
@@ -296,7 +177,7 @@ def _from_before(context: EventContext, failure: Failure) -> str:
     for commit in context.facts.commits:
         touched = [path for path in commit.paths if edits_are_about([path], failure)]
         if touched:
-            names = listed([quote(path) for path in _likeliest_first(touched, failure)])
+            names = listed([quote(path) for path in last_pass.likeliest_first(touched, failure)])
             return (
                 "It failed before you had edited anything. The latest commit to the code that it names is "
                 f"{commit.id} of {commit.date}, {quote(commit.subject, 70)}, which changed {names}."

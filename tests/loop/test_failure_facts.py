@@ -315,6 +315,15 @@ def test_an_old_failure_is_no_news_to_an_agent_that_is_at_work_on_it(agent, loop
     assert kinds(later.test("test_add")) == []
 
 
+def test_what_a_session_beside_this_one_saw_fail_may_be_this_ones_doing(loop):
+    loop.now = 1000
+    breaking = later_session(loop, "breaking")
+    loop.now += 1
+    later_session(loop, "beside").test("test_add")
+    assert kinds(breaking.test("test_add")) == []
+    assert verdict_of(loop.session("breaking")).trust == "failing"
+
+
 def test_an_old_failure_is_no_fact_once_it_has_passed_or_reads_differently(agent, loop):
     agent.test("test_add")
     other_way = later_session(loop, "s2")
