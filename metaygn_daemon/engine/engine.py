@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 import structlog
 
-from metaygn_daemon.clients import Client
+from metaygn_daemon.clients import Client, claude_code
 from metaygn_daemon.coach import evolver
 from metaygn_daemon.engine import sealing
 from metaygn_daemon.engine.faults import Faults
@@ -80,6 +80,9 @@ class Engine:
             )
             self.journal.unload_resting()
             self.journal.adopt(session)
+        # Other clients run Claude Code's hooks, and a session's first event may not show whose it is.
+        if session.client == claude_code.NAME and event.client != session.client:
+            lifecycle.set_client(session, event.client)
         if event.cwd and not session.project:
             lifecycle.set_project(session, project(event.cwd))
         return session

@@ -14,6 +14,10 @@ _AT_REST = (Phase.VERIFIED, Phase.UNVERIFIED, Phase.ENDED)
 _WORK = frozenset({EventKind.PROMPT, EventKind.TOOL_CALL, EventKind.TOOL_RESULT})
 
 
+def set_client(session: Session, client: str) -> None:
+    session.client = client
+
+
 def set_project(session: Session, project: str) -> None:
     session.project = project
 

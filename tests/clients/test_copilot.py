@@ -5,6 +5,7 @@ import pytest
 
 from metaygn_daemon.clients import claude_code, copilot
 from metaygn_daemon.model.events import EventKind, ToolKind
+from tests.agent import Agent
 from tests.clients.recorded import RECORDINGS, recorded_payloads
 from tests.support import metaygn
 
@@ -120,3 +121,13 @@ def test_cursor_is_not_taken_for_claude_code(daemon):
         daemon.hook({"hook_event_name": "postToolUse", "conversation_id": "c", "cursor_version": "2"}) == {}
     )
     assert daemon.get("/api/sessions")["sessions"] == []
+
+
+def test_a_session_whose_first_event_could_be_claude_codes_takes_no_refusal_for_a_prompt(daemon):
+    agent = Agent(daemon.hook, timestamp="2026-01-05T10:00:00.000Z")
+    agent.prompt()
+    agent.send("SessionStart", source="new")
+    agent.send("UserPromptSubmit", prompt="[MetaYGN false-claim] Make that true.")
+    events = json.loads(metaygn("show", "s1", "--json").stdout)["events"]
+    assert [event["kind"] for event in events] == ["prompt", "session-start", "other"]
+    assert daemon.get("/api/sessions/s1")["client"] == "copilot"
