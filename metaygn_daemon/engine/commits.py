@@ -9,7 +9,6 @@ from msgspec import structs
 
 from metaygn_daemon.loop.context import Facts
 from metaygn_daemon.model.checks import NOTHING_DECLARED
-from metaygn_daemon.model.events import Event
 from metaygn_daemon.model.session import Session
 from metaygn_daemon.model.text import well_formed
 from metaygn_daemon.model.workspace import Commit, GitState
@@ -22,15 +21,17 @@ MOST_FILES = 100  # a commit that changes more points at nothing
 WAIT_SECONDS = 1
 
 
-async def with_commits(facts: Facts, session: Session, event: Event) -> Facts:
+async def with_commits(facts: Facts, session: Session) -> Facts:
+    """For an event with results."""
     head = facts.workspace.head if facts.workspace else None
-    ran_a_program = bool(event.results) and facts.declared is not NOTHING_DECLARED
+    ran_a_program = facts.declared is not NOTHING_DECLARED
     ledger = session.ledger
     if head and ran_a_program and _may_predate_work(session):
         with suppress(TimeoutError):
             async with asyncio.timeout(WAIT_SECONDS):
-                commits = await asyncio.to_thread(_latest, session.project, head)
-                changed = await asyncio.to_thread(_uncommitted, session.project, head, ledger.first_snapshot)
+                commits, changed = await asyncio.to_thread(
+                    _ask_git, session.project, head, ledger.first_snapshot
+                )
             others = tuple(path for path in changed if path not in ledger.files)
             return structs.replace(facts, commits=commits, uncommitted=others)
     return facts
@@ -42,8 +43,12 @@ def _may_predate_work(session: Session) -> bool:
 
 
 @lru_cache(maxsize=16)
-def _uncommitted(project: str, head: str, snapshot: str) -> tuple[str, ...]:
-    """Git is asked once for each commit and starting snapshot."""
+def _ask_git(project: str, head: str, _snapshot: str) -> tuple[tuple[Commit, ...], tuple[str, ...]]:
+    """Once for each commit and starting snapshot."""
+    return _latest(project, head), _uncommitted(project)
+
+
+def _uncommitted(project: str) -> tuple[str, ...]:
     try:
         states = git.uncommitted(project)
     except git.GitError:

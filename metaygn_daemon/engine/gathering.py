@@ -33,7 +33,7 @@ class Gatherer:
         found = await self._with_workspace(found, session, event, survey)
         found = await self._checks.add_to(found, session, event, place)
         if event.results:
-            found = await with_commits(found, session, event)
+            found = await with_commits(found, session)
             found = await with_mismatches(found, session, event)
         if event.call and survey.losses:
             found = await self._with_stakes(found, session, event.call, survey)

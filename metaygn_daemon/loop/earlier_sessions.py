@@ -17,7 +17,8 @@ class Precedent(Struct, frozen=True):
 
 def precedent_of(session: Session, task: Task, others: list[Session], check: Check) -> Precedent:
     """`others` come the latest first."""
-    old = [failure for failure in check.failures if _was_left_failing(session, others, check, failure)]
+    left = [(other, _open_by_signature(other)) for other in others]
+    old = [failure for failure in check.failures if _was_left_failing(session, left, check, failure)]
     edited, request = changed_code(session.ledger), f"{task.goal}\n{task.request}"
     inherited = tuple(
         failure
@@ -29,15 +30,21 @@ def precedent_of(session: Session, task: Task, others: list[Session], check: Che
     return Precedent(inherited, _pass_at_start(session, others, check, check.failures[0]))
 
 
-def _was_left_failing(session: Session, others: list[Session], check: Check, failure: Failure) -> bool:
+def _open_by_signature(session: Session) -> dict[str, OpenFailure]:
+    """The most recent sighting of each."""
+    return {red.failure.signature: red for _, red in reversed(checks.open_failures(session.ledger))}
+
+
+def _was_left_failing(
+    session: Session, left: list[tuple[Session, dict[str, OpenFailure]]], check: Check, failure: Failure
+) -> bool:
     """The latest session to have run the test decides."""
     if not is_distinctive(failure) or checks.passes_covering(session.ledger, check, failure):
         return False
-    for other in others:
-        for _, red in checks.open_failures(other.ledger):
-            if red.failure.signature == failure.signature:
-                is_alike = steady(red.failure.message) == steady(failure.message)
-                return is_alike and _came_before(red, other, session)
+    for other, failing in left:
+        if red := failing.get(failure.signature):
+            is_alike = steady(red.failure.message) == steady(failure.message)
+            return is_alike and _came_before(red, other, session)
         if checks.runs_covering(other.ledger, check, failure):
             return False
     return False
